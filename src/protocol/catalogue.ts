@@ -1,0 +1,44 @@
+import type { z } from "zod";
+import type { Operation } from "./operation.ts";
+import { artifactOperations } from "./operations/artifacts.ts";
+import { attemptOperations } from "./operations/attempts.ts";
+import { eventOperations } from "./operations/events.ts";
+import { memberOperations } from "./operations/members.ts";
+import { taskOperations } from "./operations/tasks.ts";
+import { tenantOperations } from "./operations/tenants.ts";
+import { worldOperations } from "./operations/worlds.ts";
+
+const declared = {
+  ...tenantOperations,
+  ...worldOperations,
+  ...memberOperations,
+  ...taskOperations,
+  ...attemptOperations,
+  ...artifactOperations,
+  ...eventOperations,
+};
+
+type Declared = typeof declared;
+
+/** `group.verb`: the client's `tasks.get(…)` and the command `tasks get`. */
+export type OperationName = keyof Declared;
+
+export const catalogue: Record<OperationName, Operation> = declared;
+export const operationNames = Object.keys(declared) as OperationName[];
+
+/** What a caller sends. */
+export type Input<Name extends OperationName> = z.input<Declared[Name]["input"]>;
+/** What a rule receives: the input parsed, with its defaults filled in. */
+export type Parsed<Name extends OperationName> = z.output<Declared[Name]["input"]>;
+export type Output<Name extends OperationName> = z.output<Declared[Name]["output"]>;
+
+/** The operations whose rules the given object holds. */
+export type OperationOf<Object extends Operation["object"]> = {
+  [Name in OperationName]: Declared[Name]["object"] extends Object ? Name : never;
+}[OperationName];
+
+/** Whether `tasks.get`, `tasks.*` or `*` covers a name of the form `group.verb`. */
+export function covers(pattern: string, name: string): boolean {
+  if (pattern === "*" || pattern === name) return true;
+  return pattern.endsWith(".*") && name.startsWith(pattern.slice(0, -1));
+}

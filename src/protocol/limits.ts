@@ -1,0 +1,94 @@
+const KB = 1024;
+const MB = 1024 * KB;
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const table = {
+  requestBytes: [1 * MB, "A JSON request body. Anything larger belongs in an artifact."],
+  planBytes: [8 * MB, "The body of a plan, which is parsed and stored in one step."],
+  jsonDepth: [64, "Nesting in a request, so that no walk over it can exhaust the stack."],
+  tokenChars: [2048, "A token or ticket; the longest that the service issues is under this."],
+  idempotencyKeyChars: [255, "An idempotency key; room for a UUID with a prefix."],
+  idempotencyMs: [1 * DAY, "How long a repeated write still gets its first answer."],
+  waitMs: [60 * SECOND, "One long poll. Proxies drop connections that stay silent for longer."],
+  pageItems: [1000, "Items in one page of a list."],
+  pageBytes: [2 * MB, "A page ends early once it holds this much, so replies fit in memory."],
+  problemItems: [20, "Faults listed in one refusal, so that a model can read all of it."],
+
+  nameChars: [64, "The name of a tenant, world, agent, role or skill; names travel in tokens."],
+  keyChars: [200, "The key of a task or run; room for a file path or a commit hash."],
+  titleChars: [1000, "A title, a rule, a duty or a criterion: one line each."],
+  noteChars: [4000, "A reason, a progress note or a risk: a paragraph each."],
+  textChars: [32_000, "A goal, a description or a summary: a few pages each."],
+  listItems: [100, "Rules, duties, prefixes, criteria or risks in one list."],
+
+  liveKeysPerTenant: [100, "Tenant keys that are not revoked; every world holds the list."],
+  worldsPerTenant: [50_000, "Worlds in a tenant; a key's revocation is sent to each."],
+  membersPerWorld: [10_000, "Agents and people in a world, the retired aside."],
+  rolesPerCharter: [100, "Roles in a charter."],
+  charterBytes: [128 * KB, "A charter as JSON; it is one row, held in memory."],
+  skillsPerMember: [16, "Skills of one member; a claim looks in two queues for each."],
+
+  tasksPerRun: [10_000, "Tasks in a run; a plan is stored in one transaction."],
+  edgesPerRun: [50_000, "Dependencies in a run, for the same reason."],
+  taskDepth: [8, "Levels of tasks below the root of a run; a claim looks at each."],
+  inputBytes: [64 * KB, "A task's input as JSON; it is sent with every claim."],
+  outputBytes: [128 * KB, "A result's output as JSON; it is sent to every dependant."],
+  metadataBytes: [4 * KB, "A run's metadata as JSON; it is sent with each of its events."],
+  contractBytes: [128 * KB, "A contract as JSON, its output schema included."],
+  schemaSteps: [2_000_000, "Work to check one output against its schema; a world waits meanwhile."],
+  resultBytes: [512 * KB, "A whole result as JSON; it is one row."],
+  referencesPerResult: [1000, "Artifacts, or pieces of evidence, in one result or contract."],
+  referenceChars: [2000, "One reference; room for a long URL."],
+  usageUnits: [16, "Named units in the usage of one run."],
+  usageAmount: [1e12, "One amount of usage, so that sums stay exact."],
+  priority: [1_000_000, "A priority, either side of zero."],
+  maxAttempts: [100, "The most that a task's `maxAttempts` may be."],
+  lostLeases: [10, "Leases a task may lose before it fails; they use up no attempts."],
+  leaseMinMs: [1 * SECOND, "The shortest lease; a shorter one cannot be renewed in time."],
+  leaseMaxMs: [1 * DAY, "The longest lease; a dead worker holds its task for this long."],
+  backoffMaxMs: [1 * HOUR, "The longest pause before a retry, however often it has doubled."],
+  graceMaxMs: [10 * MINUTE, "The longest that a cancelled attempt may take to clean up."],
+  deadlineMaxMs: [365 * DAY, "The furthest deadline; every run must end."],
+  cascadeBatch: [500, "Tasks that one transaction cancels, skips or frees; the rest follow."],
+
+  artifactBytes: [100 * MB, "One version of an artifact; the platform's cap on a request body."],
+  pathChars: [512, "An artifact's path."],
+  draftsPerTask: [1000, "Paths that one task writes; all are made current in one transaction."],
+  uploadMs: [1 * HOUR, "One upload. Bytes that no version names by then are deleted."],
+
+  eventsScanned: [5000, "Events that one page looks at, however few of them the reader may see."],
+  unacknowledgedEvents: [1000, "Events sent on a socket before it must acknowledge them."],
+  socketsPerWorld: [2000, "Open sockets on a world; each is served after every write."],
+  socketFrameBytes: [1 * KB, "A frame from a socket's client, which only acknowledges."],
+  socketLifeMs: [1 * DAY, "A socket's life; reconnect with the last cursor."],
+  streamLifeMs: [5 * MINUTE, "An SSE stream's life, since it keeps its world awake and billed."],
+  ticketMs: [30 * SECOND, "A ticket's life, since it travels in a URL."],
+  waitersPerObject: [5000, "Long polls held at once by one world."],
+  deliveryTries: [80, "Tries to deliver one outbox row, which spans about three days."],
+} as const satisfies Record<string, readonly [value: number, reason: string]>;
+
+export type LimitName = keyof typeof table;
+
+/** Every limit with its reason, from which the limits page is made. */
+export const limitTable = Object.entries(table).map(([name, [value, reason]]) => ({
+  name,
+  value,
+  reason,
+}));
+
+export const limits = Object.fromEntries(limitTable.map(({ name, value }) => [name, value])) as {
+  readonly [Name in LimitName]: number;
+};
+
+/** What holds where a request says nothing. */
+export const defaults = {
+  lease: "60s",
+  backoff: "1s",
+  grace: "30s",
+  runDeadline: "7d",
+  maxAttempts: 3,
+  pageItems: 100,
+} as const;

@@ -1,0 +1,54 @@
+import type { z } from "zod";
+
+/** The kinds of token: the operator's, a tenant key, a member's own, and an attempt's. */
+export type CallerKind = "operator" | "tenant" | "member" | "attempt";
+
+/** The one declaration from which routes, OpenAPI, the client and the commands are made. */
+export interface Operation {
+  summary: string;
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** `{world}` picks the world. Any other `{name}` is the input field of that name. */
+  path: string;
+  /** Which object holds the rule. */
+  object: "tenant" | "world";
+  callers: readonly CallerKind[];
+  /** Set where every member may call it, whatever its role lists. */
+  everyRole?: true;
+  input: z.ZodObject;
+  output: z.ZodType;
+  /** Set where it answers 201. */
+  creates?: true;
+  /** Set on a write that is harmless to repeat, so that no idempotency record is kept. */
+  repeatable?: true;
+  /** Set where the input's `id` names the attempt that the call is made within. */
+  onAttempt?: true;
+  /** Where in the answer a token stands. A rule leaves a credential there, to be signed. */
+  tokenAt?: readonly string[];
+  /** Set where the request's or the reply's body is an artifact's bytes. */
+  bytes?: "request" | "reply";
+  /** The largest JSON body, where that is not `limits.requestBytes`. */
+  bodyBytes?: number;
+}
+
+export const W = "/v1/worlds/{world}";
+
+export const OPERATOR = ["operator"] as const;
+export const TENANT = ["tenant"] as const;
+export const MEMBERS = ["member", "attempt"] as const;
+export const ANYONE_INSIDE = ["tenant", "member", "attempt"] as const;
+
+export function isWrite(operation: Operation): boolean {
+  return operation.method !== "GET";
+}
+
+/** The input fields that stand in an operation's path, in order. */
+export function pathFields(operation: Operation): string[] {
+  return [...operation.path.matchAll(/\{(\w+)\}/g)]
+    .map(([, field = ""]) => field)
+    .filter((field) => field !== "world");
+}
+
+/** Whether the input that is not in the path travels as a JSON body, and not in the query. */
+export function hasJsonBody(operation: Operation): boolean {
+  return isWrite(operation) && operation.bytes !== "request";
+}

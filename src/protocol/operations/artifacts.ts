@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import { ANYONE_INSIDE, type Operation, W } from "../operation.ts";
+import { path as anyPath } from "../paths.ts";
+import { artifact } from "../records/artifacts.ts";
+import { name, page, paging } from "../values.ts";
+
+const inWorld = { object: "world", callers: ANYONE_INSIDE } as const;
+const path = anyPath.describe("The artifact's path, such as `shared/report.md`.");
+
+export const artifactOperations = {
+  "artifacts.put": {
+    ...inWorld,
+    summary: "Write a version: a draft within an attempt, and current at once outside one.",
+    method: "PUT",
+    path: `${W}/artifacts/{path}`,
+    input: z.strictObject({
+      path,
+      expectedVersion: z
+        .union([z.int().min(0), z.literal("*")])
+        .optional()
+        .describe("Refuse unless this is the version; 0 creates. Also the `If-Match` header."),
+      contentType: z
+        .string()
+        .max(limits.keyChars)
+        .regex(/^[\w.+-]+\/[\w.+-]+(?: *;[ -~]*)?$/, "must be a media type such as text/plain")
+        .optional()
+        .describe("By default, guessed from the path. Also the `Content-Type` header."),
+      sha256: z
+        .string()
+        .regex(/^[0-9a-f]{64}$/i, "must be 64 hexadecimal digits")
+        .toLowerCase()
+        .optional()
+        .describe("Refuse unless the bytes have this checksum."),
+    }),
+    output: artifact,
+    creates: true,
+    bytes: "request",
+  },
+  "artifacts.get": {
+    ...inWorld,
+    summary: "Read an artifact's bytes. Within an attempt, the task's draft comes first.",
+    method: "GET",
+    path: `${W}/artifacts/{path}`,
+    input: z.strictObject({
+      path,
+      version: z.int().min(1).optional().describe("This version, in place of the current one."),
+    }),
+    output: artifact,
+    bytes: "reply",
+  },
+  "artifacts.list": {
+    ...inWorld,
+    summary: "List artifacts by path, each as the caller would read it.",
+    method: "GET",
+    path: `${W}/artifacts`,
+    input: z.strictObject({
+      prefix: z
+        .string()
+        .max(limits.pathChars)
+        .normalize("NFC")
+        .default("")
+        .describe("Only paths that start with this."),
+      ...paging,
+    }),
+    output: page(artifact),
+  },
+  "artifacts.versions": {
+    ...inWorld,
+    summary: "List the versions of an artifact that the caller may see, oldest first.",
+    method: "GET",
+    path: `${W}/artifact-versions/{path}`,
+    input: z.strictObject({ path, ...paging }),
+    output: page(artifact),
+  },
+  "artifacts.transfer": {
+    ...inWorld,
+    summary: "Hand an artifact to another owner.",
+    method: "PATCH",
+    path: `${W}/artifacts/{path}`,
+    input: z.strictObject({ path, owner: name.describe("The new owner's name or id.") }),
+    output: artifact,
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import { MEMBERS, type Operation, W } from "../operation.ts";
+import { claimableKind } from "../records/plans.ts";
+import { resultFields, usage } from "../records/results.ts";
+import { attempt, task } from "../records/tasks.ts";
+import { id, moment, note, time, wait, withinBytes } from "../values.ts";
+
+const onAttempt = {
+  method: "POST",
+  object: "world",
+  callers: MEMBERS,
+  everyRole: true,
+  onAttempt: true,
+  output: task,
+} as const;
+
+const report = { id: id.describe("The attempt's id."), usage: usage.optional() };
+
+export const attemptOperations = {
+  "claims.create": {
+    summary: "Claim a ready task, or wait for one. This starts an attempt.",
+    method: "POST",
+    path: `${W}/claims`,
+    object: "world",
+    callers: ["member"],
+    input: z.strictObject({
+      task: id.optional().describe("Claim this task and no other."),
+      kinds: z
+        .array(claimableKind)
+        .min(1)
+        .max(limits.listItems)
+        .default(["work"])
+        .describe("The kinds of task to take."),
+      wait: wait.optional().describe("How long to wait while there is none."),
+    }),
+    output: z.union([
+      z.object({ attempt: z.object({ ...attempt.shape, token: z.string() }), task }),
+      z.object({ attempt: z.null(), task: z.never().optional() }),
+    ]),
+    tokenAt: ["attempt", "token"],
+  },
+  "attempts.heartbeat": {
+    ...onAttempt,
+    summary: "Renew the attempt's lease, and learn whether it should stop.",
+    path: `${W}/attempts/{id}/heartbeat`,
+    input: z.strictObject({
+      ...report,
+      progress: note.optional().describe("Where the work stands; it replaces the last note."),
+    }),
+    output: z.object({
+      expiresAt: time,
+      stop: z
+        .object({ reason: z.string(), by: z.string() })
+        .nullable()
+        .describe("If set, clean up and then fail or release the attempt."),
+    }),
+    repeatable: true,
+  },
+  "attempts.submit": {
+    ...onAttempt,
+    summary: "Submit the result. A refusal lists what is lacking, and the attempt goes on.",
+    path: `${W}/attempts/{id}/submit`,
+    input: z.strictObject({ ...report, ...resultFields }).check(withinBytes(limits.resultBytes)),
+  },
+  "attempts.fail": {
+    ...onAttempt,
+    summary: "End the attempt as failed. The task is tried again while it has attempts left.",
+    path: `${W}/attempts/{id}/fail`,
+    input: z.strictObject({
+      ...report,
+      reason: note.describe("What went wrong; the next attempt is told."),
+      retry: z.boolean().default(true).describe("False fails the task for good."),
+      retryAt: moment.optional().describe("When to try again, in place of the back-off."),
+    }),
+  },
+  "attempts.release": {
+    ...onAttempt,
+    summary: "Give the task back unfinished, without using up an attempt.",
+    path: `${W}/attempts/{id}/release`,
+    input: z.strictObject({ ...report, reason: note.optional() }),
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,39 @@
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import { ANYONE_INSIDE, type Operation, W } from "../operation.ts";
+import { event } from "../records/events.ts";
+import { id, page, paging, time, wait } from "../values.ts";
+
+export const eventOperations = {
+  "events.list": {
+    summary: "Read the event log in order. The same route serves SSE and WebSocket.",
+    method: "GET",
+    path: `${W}/events`,
+    object: "world",
+    callers: ANYONE_INSIDE,
+    input: z.strictObject({
+      limit: paging.limit,
+      cursor: paging.cursor.describe("Where to resume; `now` skips what has happened so far."),
+      wait: wait.optional().describe("How long to wait while there is nothing new."),
+      run: id.optional().describe("Only this run's."),
+      types: z
+        .array(z.string().max(limits.nameChars))
+        .max(limits.listItems)
+        .optional()
+        .describe("Only these types: `task.claimed`, or `task.*`."),
+    }),
+    output: page(event),
+  },
+  "tickets.create": {
+    summary: "Get a single-use ticket, with which a browser opens the event stream.",
+    method: "POST",
+    path: `${W}/tickets`,
+    object: "world",
+    callers: ANYONE_INSIDE,
+    everyRole: true,
+    input: z.strictObject({}),
+    output: z.object({ ticket: z.string(), expiresAt: time }),
+    creates: true,
+    tokenAt: ["ticket"],
+  },
+} as const satisfies Record<string, Operation>;

@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import { path } from "../paths.ts";
+import { json, jsonObject, lines, name, note, prose, withinBytes } from "../values.ts";
+
+const reference = z.string().min(1).max(limits.referenceChars);
+const notes = z.array(note).max(limits.listItems);
+
+const evidenceDemand = z.strictObject({
+  atLeast: z.int().min(1).max(limits.referencesPerResult).optional().describe("1 unless set."),
+  checked: z.boolean().optional().describe("Count only references that the world can check."),
+});
+
+export const contract = z
+  .strictObject({
+    artifacts: z
+      .array(path)
+      .max(limits.referencesPerResult)
+      .optional()
+      .describe("Paths that the task must write."),
+    output: jsonObject.optional().describe("A JSON Schema that the result's output must fit."),
+    evidence: z
+      .union([z.boolean(), evidenceDemand])
+      .optional()
+      .describe("Whether the result must cite evidence, and how much."),
+    criteria: lines.optional().describe("What good work looks like, in words."),
+  })
+  .check(withinBytes(limits.contractBytes));
+export type Contract = z.infer<typeof contract>;
+
+export const usage = z
+  .record(name, z.int().min(0).max(limits.usageAmount))
+  .describe("What the attempt has used so far, in whole units of your naming.");
+export type Usage = z.infer<typeof usage>;
+
+const resultStatus = z.enum(["completed", "partial"]);
+const verdict = z.enum(["approve", "reject"]);
+
+export const resultFields = {
+  status: resultStatus.default("completed").describe("`partial` ends the task short of done."),
+  summary: prose.describe("What was done."),
+  output: json(limits.outputBytes).optional().describe("Any JSON, for programs to read."),
+  artifacts: z
+    .array(reference)
+    .max(limits.referencesPerResult)
+    .default([])
+    .describe("Paths or references of artifacts that this task wrote."),
+  evidence: z
+    .array(z.union([reference, z.strictObject({ ref: reference, note: note.optional() })]))
+    .max(limits.referencesPerResult)
+    .default([])
+    .describe("References that bear the result out."),
+  risks: notes.default([]).describe("What may still be wrong."),
+  blockedBy: z
+    .union([notes, note.transform((one) => [one])])
+    .default([])
+    .describe("What kept the work from being finished."),
+  nextAction: note.optional().describe("What should be done next."),
+  verdict: verdict.optional().describe("Required of a review, and refused of anything else."),
+};
+export type ResultDraft = z.input<z.ZodObject<typeof resultFields>>;
+export type ProposedResult = z.output<z.ZodObject<typeof resultFields>>;
+
+export const result = z
+  .object({
+    status: resultStatus,
+    summary: z.string(),
+    output: z.unknown(),
+    artifacts: z.array(z.string()).describe("References, each pinned to a version."),
+    evidence: z.array(
+      z.object({
+        ref: z.string(),
+        note: z.string().optional(),
+        checked: z.boolean().describe("False for a reference to something outside the world."),
+      }),
+    ),
+    risks: z.array(z.string()),
+    blockedBy: z.array(z.string()),
+    nextAction: z.string().nullable(),
+    verdict: verdict.optional(),
+  })
+  .meta({ id: "Result" });
+export type Result = z.infer<typeof result>;

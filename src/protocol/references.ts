@@ -1,0 +1,60 @@
+import { pathFault } from "./paths.ts";
+
+export interface ArtifactReference {
+  kind: "artifact";
+  path: string;
+  version?: number;
+  lines?: { first: number; last: number };
+}
+
+export type Reference =
+  | ArtifactReference
+  | { kind: "task"; id: string }
+  | { kind: "event"; seq: number }
+  | { kind: "outside" }
+  | { kind: "broken"; fault: string };
+
+const INSIDE = /^(artifact|task|event):\/*(.*)$/is;
+const ARTIFACT = /^([^#]*?)(?:@(\d+))?(?:#(.*))?$/s;
+const LINES = /^L(\d{1,10})(?:-L?(\d{1,10}))?$/;
+
+/** Reads a reference. Any text that does not point into the world points outside it. */
+export function parseReference(text: string): Reference {
+  const [, scheme, rest = ""] = INSIDE.exec(text.trim()) ?? [];
+  switch (scheme?.toLowerCase()) {
+    case "artifact":
+      return parseArtifact(rest);
+    case "task":
+      return { kind: "task", id: rest };
+    case "event":
+      if (/^\d{1,15}$/.test(rest)) return { kind: "event", seq: Number(rest) };
+      return { kind: "broken", fault: "must give the event's seq, as in event://41" };
+    default:
+      return { kind: "outside" };
+  }
+}
+
+/** Reads `PATH`, `PATH@3` or `PATH@3#L10-L20`, with or without `artifact://` before it. */
+export function parseArtifact(text: string): ArtifactReference | { kind: "broken"; fault: string } {
+  const bare = text.replace(/^artifact:\/\//, "").normalize("NFC");
+  const [, path = "", version, fragment] = ARTIFACT.exec(bare) ?? [];
+  const fault = pathFault(path);
+  if (fault) return { kind: "broken", fault };
+
+  const reference: ArtifactReference = { kind: "artifact", path };
+  if (version !== undefined) reference.version = Number(version);
+  if (fragment === undefined) return reference;
+
+  const [, first, last = first] = LINES.exec(fragment) ?? [];
+  const lines = { first: Number(first), last: Number(last) };
+  if (!(lines.first >= 1 && lines.last >= lines.first)) {
+    return { kind: "broken", fault: "must give lines as #L10 or #L10-L20, counted from 1" };
+  }
+  return { ...reference, lines };
+}
+
+export function artifactRef({ path, version, lines }: Omit<ArtifactReference, "kind">): string {
+  const at = version === undefined ? "" : `@${version}`;
+  const to = lines && lines.last > lines.first ? `-L${lines.last}` : "";
+  return `artifact://${path}${at}${lines ? `#L${lines.first}${to}` : ""}`;
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+
+/** Every way that the service says no: the HTTP status, and what the code means. */
+export const refusals = {
+  malformed_request: [400, "The request could not be read."],
+  invalid_input: [400, "A field is missing, unknown or of the wrong form."],
+  invalid_cursor: [400, "The cursor does not belong to this list."],
+  token_missing: [401, "The request has no token."],
+  token_invalid: [401, "The token was not issued by this service."],
+  token_revoked: [401, "The token was revoked, rotated or used up."],
+  wrong_caller: [403, "This kind of token cannot call this operation."],
+  not_permitted: [403, "The caller's role does not allow this."],
+  not_holder: [403, "The attempt is another member's."],
+  not_owner: [403, "The artifact is another member's."],
+  not_eligible: [403, "The task is meant for someone else."],
+  not_found: [404, "There is no such record, or the caller may not see it."],
+  no_such_route: [404, "There is no such route."],
+  method_not_allowed: [405, "The route does not take this method."],
+  name_taken: [409, "The name is in use."],
+  key_taken: [409, "The key is in use for something else."],
+  wrong_state: [409, "The record's state does not allow this."],
+  task_held: [409, "Another attempt holds the task."],
+  attempt_ended: [409, "The attempt has ended."],
+  version_conflict: [409, "The expected version is not the current one."],
+  path_reserved: [409, "An unfinished task is to write this path."],
+  too_large: [413, "Something is over its limit."],
+  range_unsatisfiable: [416, "The range lies outside the artifact."],
+  idempotency_mismatch: [422, "The idempotency key was first used for another request."],
+  unacceptable: [422, "The request is well-formed, but does not fit this world."],
+  dependency_cycle: [422, "The tasks would wait for each other."],
+  contract_unmet: [422, "The result does not meet the contract."],
+  limit_reached: [422, "There is no room for another such record."],
+  too_busy: [429, "The service holds as many such requests as it can."],
+  internal_error: [500, "The service failed."],
+  not_configured: [503, "The service lacks a secret."],
+  unavailable: [503, "The service could not finish the request just now."],
+} as const satisfies Record<string, readonly [status: number, title: string]>;
+
+export type RefusalCode = keyof typeof refusals;
+
+export const fault = z.object({
+  field: z.string().describe("Where the fault is, such as `tasks[2].lease`."),
+  message: z.string().describe("What is wrong, and how to put it right."),
+});
+export type Fault = z.infer<typeof fault>;
+
+export const problem = z
+  .looseObject({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string().describe("Stable; branch on this."),
+    detail: z.string().describe("What happened and what to do next."),
+    errors: z.array(fault).optional().describe("The faults in the request, field by field."),
+  })
+  .meta({ id: "Problem", description: "An RFC 9457 problem, with whatever a retry needs." });
+export type Problem = z.infer<typeof problem>;
+
+export function problemOf(code: RefusalCode, detail: string, facts: object = {}): Problem {
+  const [status, title] = refusals[code];
+  return { ...facts, type: `urn:sharedworld:problem:${code}`, title, status, code, detail };
+}

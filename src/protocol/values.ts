@@ -1,0 +1,99 @@
+import { z } from "zod";
+import { DURATION, toDuration, toMs } from "./durations.ts";
+import { defaults, limits } from "./limits.ts";
+
+const NAME = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}_.@+ -]|\u200c|\u200d)*(?<! )$/u;
+const KEY = /^(?!\s)[^\p{Cc}]+(?<!\s)$/u;
+
+export const id = z.string().min(1).max(limits.nameChars);
+export const time = z.iso.datetime({ offset: true });
+
+export const name = z
+  .string()
+  .max(limits.nameChars, { abort: true })
+  .refine(
+    (text) => NAME.test(text),
+    "must start with a letter or digit, and hold only letters, digits, inner spaces and _ . @ + -",
+  )
+  .normalize("NFC");
+
+const keyText = z
+  .string()
+  .max(limits.keyChars, { abort: true })
+  .refine((text) => KEY.test(text), "must be one line, not empty, with no space at either end")
+  .normalize("NFC");
+
+/** People number their tasks, so a whole number is a key too. */
+export const key = z.union([keyText, z.int().transform(String)]);
+
+const text = (max: number) =>
+  z
+    .string()
+    .max(max)
+    .refine((value) => value.trim() !== "", "must not be empty");
+
+export const line = text(limits.titleChars);
+export const note = text(limits.noteChars);
+export const prose = text(limits.textChars);
+export const lines = z.array(line).max(limits.listItems);
+
+export function duration(minMs: number, maxMs: number) {
+  return z
+    .string()
+    .regex(DURATION, { error: "must be a duration such as 500ms, 30s, 5m, 2h or 7d", abort: true })
+    .refine(
+      (value) => toMs(value) >= minMs && toMs(value) <= maxMs,
+      `must be from ${toDuration(minMs)} to ${toDuration(maxMs)}`,
+    );
+}
+
+export const moment = z
+  .string()
+  .refine(
+    (value) => DURATION.test(value) || time.safeParse(value).success,
+    "must be a duration from now, such as 2h, or a time such as 2030-01-31T09:00:00Z",
+  );
+
+export const wait = duration(0, limits.waitMs);
+
+export function jsonBytes(value: unknown): number {
+  return new TextEncoder().encode(JSON.stringify(value) ?? "").length;
+}
+
+/** A check that a value, written as JSON, is no larger than `maxBytes`. */
+export function withinBytes(maxBytes: number) {
+  return z.superRefine((value: unknown, context) => {
+    if (jsonBytes(value) <= maxBytes) return;
+    context.addIssue({ code: "too_big", origin: "json", maximum: maxBytes });
+  });
+}
+
+export const json = (maxBytes: number) => z.unknown().check(withinBytes(maxBytes));
+
+/** An object of the caller's own, kept exactly as it came. */
+export const jsonObject = z
+  .unknown()
+  .refine(
+    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    "must be an object",
+  )
+  .meta({ type: "object" }) as z.ZodType<Record<string, unknown>, Record<string, unknown>>;
+
+export const paging = {
+  limit: z.int().min(1).max(limits.pageItems).default(defaults.pageItems).describe("Items a page."),
+  cursor: z
+    .string()
+    .max(limits.referenceChars)
+    .optional()
+    .describe("The cursor of the page before."),
+};
+
+export interface Page<Item> {
+  items: Item[];
+  cursor: string;
+  hasMore: boolean;
+}
+
+export function page<Item extends z.ZodType>(item: Item) {
+  return z.object({ items: z.array(item), cursor: z.string(), hasMore: z.boolean() });
+}
