@@ -1,0 +1,63 @@
+import type { Input } from "../protocol/catalogue.ts";
+import type { Artifact } from "../protocol/records/artifacts.ts";
+import { parseArtifact } from "../protocol/references.ts";
+import { type CallOptions, type Connection, send } from "./transport.ts";
+
+export type Upload = Input<"artifacts.put"> & {
+  /** A stream can be sent only once, so it is not retried; a Blob is, and need not be in memory. */
+  body: string | Uint8Array | ArrayBuffer | Blob | ReadableStream<Uint8Array>;
+};
+
+export type Download = Input<"artifacts.get"> & {
+  /** The first and last byte wanted, counted from 0. */
+  range?: { start: number; end?: number };
+};
+
+/** A download, or a reference such as `artifact://shared/report.md@3`, or a bare path. */
+export type Source = Download | string;
+
+export function artifactBytes(connection: Connection) {
+  function download<T>(
+    source: Source,
+    read: (reply: Response) => Promise<T>,
+    options?: CallOptions,
+  ) {
+    const { range, ...input } = typeof source === "string" ? downloadOf(source) : source;
+    const headers = range && { range: `bytes=${range.start}-${range.end ?? ""}` };
+    return send(connection, "artifacts.get", { input, headers, read }, options);
+  }
+
+  return {
+    put({ body, ...input }: Upload, options?: CallOptions): Promise<Artifact> {
+      const read = (response: Response) => response.json() as Promise<Artifact>;
+      // Stops fetch from calling every string text/plain; the service then goes by the path.
+      const type = body instanceof Blob && body.type ? body.type : "application/octet-stream";
+      const exchange = { input, bytes: body as BodyInit, headers: { "content-type": type }, read };
+      return send(connection, "artifacts.put", exchange, options);
+    },
+
+    /** The reply with its body unread, and the version in its `Artifact-Version` header. */
+    get(source: Source, options?: CallOptions): Promise<Response> {
+      return download(source, async (response) => response, options);
+    },
+
+    /** The artifact as text; only the lines named, if a reference names any. */
+    async text(source: Source, options?: CallOptions): Promise<string> {
+      const text = await download(source, (response) => response.text(), options);
+      const reference = typeof source === "string" ? parseArtifact(source) : undefined;
+      if (reference?.kind !== "artifact" || !reference.lines) return text;
+      const { first, last } = reference.lines;
+      return text
+        .split(/(?<=\n)/)
+        .slice(first - 1, last)
+        .join("");
+    },
+  };
+}
+
+/** A broken reference is sent as a path, for the service to say what is wrong with it. */
+function downloadOf(text: string): Download {
+  const reference = parseArtifact(text);
+  if (reference.kind === "broken") return { path: text.replace(/^artifact:\/\//, "") };
+  return { path: reference.path, version: reference.version };
+}

@@ -1,0 +1,58 @@
+import type { Input, Output } from "../protocol/catalogue.ts";
+import type { WorldEvent } from "../protocol/records/events.ts";
+import type { Plan } from "../protocol/records/plans.ts";
+import type { Run } from "../protocol/records/tasks.ts";
+import { artifactBytes } from "./artifacts.ts";
+import { type ClientOptions, connectionOf } from "./connection.ts";
+import { callJson, type JsonOperation, type Operations, operationsOf } from "./operations.ts";
+import type { CallOptions } from "./transport.ts";
+import { type FollowQuery, followEvents, type WaitOptions, waitForRun } from "./waiting.ts";
+import type { Handler } from "./worker/job.ts";
+import { type WorkOptions, work } from "./worker/loop.ts";
+
+export interface Client extends Operations {
+  readonly url: string;
+  readonly world: string;
+  artifacts: Operations["artifacts"] & ReturnType<typeof artifactBytes>;
+  events: Operations["events"] & {
+    /** Yields each event once and in order until the signal aborts. Outages are waited out. */
+    follow(query?: FollowQuery, options?: WaitOptions): AsyncGenerator<WorldEvent>;
+  };
+  runs: Operations["runs"] & {
+    /** Resolves with the run once it has ended, however it ended. */
+    wait(input: { id: string }, options?: WaitOptions): Promise<Run>;
+  };
+  /** Calls an operation by its name in the catalogue. */
+  call<Name extends JsonOperation>(
+    name: Name,
+    input: Input<Name>,
+    options?: CallOptions,
+  ): Promise<Output<Name>>;
+  /** Starts a run and resolves with it once it has ended, however it ended. */
+  run(plan: Plan, options?: CallOptions): Promise<Run>;
+  /** Claims tasks and runs the handler on each, until `options.signal` aborts. */
+  work(options: WorkOptions, handler: Handler): Promise<void>;
+  /** A client like this one, but for another world, token or attempt. */
+  with(options: ClientOptions): Client;
+}
+
+export function createClient(options: ClientOptions = {}): Client {
+  const connection = connectionOf(options);
+  const api = operationsOf(connection);
+  const client: Client = {
+    ...api,
+    url: connection.url,
+    world: connection.world,
+    artifacts: { ...api.artifacts, ...artifactBytes(connection) },
+    events: { ...api.events, follow: (query, options) => followEvents(api, query, options) },
+    runs: { ...api.runs, wait: ({ id }, options) => waitForRun(api, id, options) },
+    call: (name, input, options) => callJson(connection, name, input, options),
+    async run(plan, options) {
+      const { id } = await api.runs.create(plan, options);
+      return waitForRun(api, id, options);
+    },
+    work: (options, handler) => work(client, options, handler),
+    with: (changes) => createClient({ ...connection, ...changes }),
+  };
+  return client;
+}

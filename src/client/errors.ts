@@ -1,0 +1,52 @@
+import type { Problem, RefusalCode } from "../protocol/refusals.ts";
+
+/** The service said no. Nothing was changed, unless the status is 500 or above. */
+export class RefusedError extends Error {
+  override readonly name = "RefusedError";
+  /** Stable; later releases may add codes. */
+  readonly code: RefusalCode | (string & {});
+  readonly status: number;
+  /** The whole reply, with whatever a retry needs. */
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.code = problem.code;
+    this.status = problem.status;
+    this.problem = problem;
+  }
+}
+
+/** No answer came, even after retries. A write may or may not have happened. */
+export class UnreachableError extends Error {
+  override readonly name = "UnreachableError";
+
+  constructor(url: string, cause: unknown) {
+    super(`No answer from the sharedworld service at ${url}.`, { cause });
+  }
+}
+
+/** Thrown by a handler to say how its task should be retried. Any other error is retried. */
+export class TaskFailure extends Error {
+  override readonly name = "TaskFailure";
+  readonly retry: boolean;
+  readonly retryAt: string | undefined;
+
+  constructor(reason: string, options: { retry?: boolean; retryAt?: string | Date } = {}) {
+    super(reason);
+    const { retry = true, retryAt } = options;
+    this.retry = retry;
+    this.retryAt = retryAt instanceof Date ? retryAt.toISOString() : retryAt;
+  }
+}
+
+export function isRefusal(error: unknown, code?: RefusalCode): error is RefusedError {
+  return error instanceof RefusedError && (code === undefined || error.code === code);
+}
+
+/** Whether the same call may succeed later. */
+export function isTransient(error: unknown): boolean {
+  if (error instanceof UnreachableError) return true;
+  if (!isRefusal(error) || error.code === "not_configured") return false;
+  return error.status === 429 || error.status >= 500;
+}

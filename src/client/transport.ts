@@ -1,0 +1,121 @@
+import { catalogue, type OperationName } from "../protocol/catalogue.ts";
+import { toMs } from "../protocol/durations.ts";
+import { hasJsonBody, isWrite, type Operation, pathFields } from "../protocol/operation.ts";
+import { problem, problemOf } from "../protocol/refusals.ts";
+import { RefusedError, UnreachableError } from "./errors.ts";
+import { withRetries } from "./retries.ts";
+
+/** Silence for this long, beyond any wait that was asked for, counts as a lost request. */
+const SILENCE_MS = 30_000;
+
+export interface Connection {
+  /** The service's address, such as `http://127.0.0.1:8787`. */
+  url: string;
+  token: string;
+  world: string;
+  /** An attempt's id; every call is then made within that attempt. */
+  attempt?: string | undefined;
+  /** How long a call is retried after a passing failure: a duration, or `forever`. */
+  retryFor: string;
+  /** Told of each failure that is about to be retried. */
+  onRetry?: ((error: unknown) => void) | undefined;
+  fetch: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+export interface CallOptions {
+  /** Makes a write safe to repeat across processes. Within one call, retries share a key anyway. */
+  idempotencyKey?: string | undefined;
+  signal?: AbortSignal | undefined;
+  retryFor?: string | undefined;
+}
+
+export interface Exchange<T> {
+  input: object;
+  bytes?: BodyInit;
+  headers?: Record<string, string>;
+  /** Runs within the retry, so that a reply cut short is asked for again. */
+  read(response: Response): Promise<T>;
+}
+
+/** Makes one call over HTTP. Every try carries the same idempotency key, so a retry is safe. */
+export async function send<T>(
+  connection: Connection,
+  name: OperationName,
+  exchange: Exchange<T>,
+  options: CallOptions = {},
+): Promise<T> {
+  const operation = catalogue[name];
+  const { url, rest } = locate(connection, operation, exchange.input);
+  const headers = new Headers({ ...exchange.headers, authorization: `Bearer ${connection.token}` });
+  if (connection.attempt) headers.set("attempt", connection.attempt);
+  if (isWrite(operation)) {
+    headers.set("idempotency-key", options.idempotencyKey ?? crypto.randomUUID());
+  }
+  if (hasJsonBody(operation)) headers.set("content-type", "application/json");
+  const body = hasJsonBody(operation) ? JSON.stringify(rest) : (exchange.bytes ?? null);
+  const init = { method: operation.method, headers, body, duplex: "half" };
+  const patienceMs = SILENCE_MS + (toMs(String(rest.wait)) || 0);
+
+  const once = async () => {
+    const silence = new AbortController();
+    // An artifact takes as long as the line needs.
+    const timer = operation.bytes ? undefined : setTimeout(() => silence.abort(), patienceMs);
+    const signal = AbortSignal.any([silence.signal, ...(options.signal ? [options.signal] : [])]);
+    try {
+      const response = await connection.fetch(url, { ...init, signal });
+      if (!response.ok) throw await refusalIn(response, connection.url);
+      return await exchange.read(response);
+    } catch (error) {
+      throw error instanceof RefusedError ? error : new UnreachableError(connection.url, error);
+    } finally {
+      if (timer) clearTimeout(timer);
+    }
+  };
+  const canRepeat = !(body instanceof ReadableStream);
+  const retryFor = canRepeat ? (options.retryFor ?? connection.retryFor) : "0s";
+  return withRetries(once, { retryFor, signal: options.signal, onRetry: connection.onRetry });
+}
+
+/** Puts the path's fields into the URL and, where there is no JSON body, the rest in its query. */
+function locate(connection: Connection, operation: Operation, input: object) {
+  const values: Record<string, unknown> = { ...input };
+  const inPath = pathFields(operation);
+  const rest = Object.fromEntries(
+    Object.entries(values).filter(
+      ([field, value]) => !inPath.includes(field) && value !== undefined,
+    ),
+  );
+  const path = operation.path.replace(/\{(\w+)\}/g, (_, field: string) =>
+    encodeField(field, field === "world" ? connection.world : values[field]),
+  );
+  const url = new URL(connection.url.replace(/\/+$/, "") + path);
+  if (!hasJsonBody(operation)) {
+    for (const [field, value] of Object.entries(rest)) {
+      for (const one of [value].flat()) url.searchParams.append(field, String(one));
+    }
+  }
+  return { url: url.href, rest };
+}
+
+/** A URL would drop `.` and `..` and so name something else: they are refused here instead. */
+function encodeField(field: string, value: unknown): string {
+  const refuse = (message: string) =>
+    new RefusedError(
+      problemOf("invalid_input", `${field} ${message}.`, { errors: [{ field, message }] }),
+    );
+  if (typeof value !== "string" || value === "") throw refuse("is required, as text");
+  const parts = field === "path" ? value.split("/") : [value];
+  if (parts.some((part) => part === "." || part === "..")) {
+    throw refuse("must not have . or .. as a part; write it in full");
+  }
+  return parts.map(encodeURIComponent).join("/");
+}
+
+async function refusalIn(response: Response, url: string): Promise<RefusedError> {
+  const parsed = problem.safeParse(await response.json().catch(() => undefined));
+  if (parsed.success) return new RefusedError(parsed.data);
+  const { status } = response;
+  const detail = `${url} answered ${status}, and not as a sharedworld service does. Check the URL.`;
+  const code = status >= 500 || status === 429 ? "unavailable" : "no_such_route";
+  return new RefusedError({ ...problemOf(code, detail), status });
+}

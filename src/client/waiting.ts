@@ -1,0 +1,41 @@
+import type { Input } from "../protocol/catalogue.ts";
+import { limits } from "../protocol/limits.ts";
+import type { WorldEvent } from "../protocol/records/events.ts";
+import { isFinal, type Run } from "../protocol/records/tasks.ts";
+import type { Operations } from "./operations.ts";
+import type { CallOptions } from "./transport.ts";
+
+export const LONG_POLL = "25s";
+
+export type WaitOptions = Omit<CallOptions, "idempotencyKey">;
+
+/** Resolves with the run once it has ended, however it ended. Outages are waited out. */
+export async function waitForRun(api: Operations, id: string, options?: WaitOptions): Promise<Run> {
+  let run = await api.runs.get({ id }, options);
+  while (!isFinal(run.state)) {
+    run = await api.runs.get({ id, wait: LONG_POLL }, { retryFor: "forever", ...options });
+  }
+  return run;
+}
+
+export type FollowQuery = Omit<Input<"events.list">, "wait">;
+
+/** Yields each event once and in order until the signal aborts. Outages are waited out. */
+export async function* followEvents(
+  api: Operations,
+  query: FollowQuery = {},
+  options: WaitOptions = {},
+): AsyncGenerator<WorldEvent> {
+  const filter = { limit: limits.pageItems, ...query };
+  try {
+    // The first page does not wait, so `now` is pinned and a wrong address is reported.
+    let page = await api.events.list(filter, options);
+    for (;;) {
+      yield* page.items;
+      const next = { ...filter, cursor: page.cursor, wait: LONG_POLL };
+      page = await api.events.list(next, { retryFor: "forever", ...options });
+    }
+  } catch (error) {
+    if (!options.signal?.aborted) throw error;
+  }
+}

@@ -1,0 +1,75 @@
+import type { Output } from "../../protocol/catalogue.ts";
+import { toMs } from "../../protocol/durations.ts";
+import type { Task } from "../../protocol/records/tasks.ts";
+import type { Client } from "../client.ts";
+import { isRefusal, isTransient, TaskFailure } from "../errors.ts";
+import { type Handler, type Job, jobOf } from "./job.ts";
+import { asNote, Lease } from "./lease.ts";
+
+export type Claim = Extract<Output<"claims.create">, { task: Task }>;
+
+export interface AttemptReport {
+  /** `lost` means that the attempt had ended, or could not be reached, before it could report. */
+  outcome: "submitted" | "failed" | "released" | "lost";
+  /** The task as the world last gave it; after `submitted`, its state says if it was accepted. */
+  task: Task;
+  error?: unknown;
+}
+
+/** Runs the handler under a lease, and tells the world how it went. It never throws. */
+export async function runAttempt(
+  agent: Client,
+  { attempt, task }: Claim,
+  handler: Handler,
+  shutdown: AbortSignal,
+): Promise<AttemptReport> {
+  // Reports use the agent's own token, which outlives a lost reply to the attempt's last call.
+  const lease = new Lease(agent, attempt.id, toMs(task.lease));
+  const job = jobOf(agent.with({ token: attempt.token }), task, attempt, lease);
+  const onShutdown = () => lease.abort(new Error("The worker is shutting down."));
+  if (shutdown.aborted) onShutdown();
+  shutdown.addEventListener("abort", onShutdown);
+  try {
+    return await submit(agent, job, lease, handler).catch((error) =>
+      giveUp(agent, job, lease, error),
+    );
+  } catch (error) {
+    return { outcome: "lost", task, error };
+  } finally {
+    shutdown.removeEventListener("abort", onShutdown);
+    lease.close();
+  }
+}
+
+async function submit(agent: Client, job: Job, lease: Lease, handler: Handler) {
+  job.signal.throwIfAborted();
+  const answer = await handler(job);
+  if (typeof answer !== "string" && (typeof answer !== "object" || answer === null)) {
+    throw new TypeError("The handler returned nothing. Return a summary, or { summary, output }.");
+  }
+  const result = typeof answer === "string" ? { summary: answer } : answer;
+  const task = await agent.attempts.submit({ usage: lease.usage, ...result, id: job.attempt.id });
+  return { outcome: "submitted", task } satisfies AttemptReport;
+}
+
+async function giveUp(
+  agent: Client,
+  job: Job,
+  lease: Lease,
+  error: unknown,
+): Promise<AttemptReport> {
+  const report = { id: job.attempt.id, usage: lease.usage };
+  // Work that was interrupted, or cut off by an outage, has not failed.
+  if (job.signal.aborted || (isTransient(error) && !isRefusal(error))) {
+    const cause = job.signal.aborted ? job.signal.reason : error;
+    const task = await agent.attempts.release({ ...report, reason: reasonOf(cause) });
+    return { outcome: "released", task, error: cause };
+  }
+  const policy = error instanceof TaskFailure ? { retry: error.retry, retryAt: error.retryAt } : {};
+  const task = await agent.attempts.fail({ ...report, reason: reasonOf(error), ...policy });
+  return { outcome: "failed", task, error };
+}
+
+function reasonOf(error: unknown): string {
+  return asNote(error instanceof Error ? error.message : String(error)) ?? "The handler threw.";
+}

@@ -1,0 +1,66 @@
+import { limits } from "../../protocol/limits.ts";
+import { sameName } from "../../protocol/names.ts";
+import type { Member } from "../../protocol/records/members.ts";
+import type { Client } from "../client.ts";
+import { isRefusal } from "../errors.ts";
+
+export interface IdentityOptions {
+  /** With a tenant key, the role of the agent that is made for this loop: `worker` unless set. */
+  role?: string | undefined;
+  skills?: string[] | undefined;
+  /** With a tenant key, a lasting agent to work as. It is made if it does not exist. */
+  agent?: string | undefined;
+}
+
+export interface Identity {
+  client: Client;
+  member: Member;
+  /** Retires the agent, if it was made for this loop alone. */
+  leave(): Promise<void>;
+}
+
+const stay = async () => {};
+
+/** A member's token is used as it is. A tenant key cannot claim, so it enrols an agent. */
+export async function identify(client: Client, options: IdentityOptions): Promise<Identity> {
+  const me = await client.me.get().catch((error: unknown) => {
+    if (!isRefusal(error, "wrong_caller")) throw error;
+  });
+  if (me) return { client, member: expected(me, options), leave: stay };
+
+  const { role = "worker", skills = [], agent } = options;
+  const name = agent ?? passingName(role);
+  const { token, ...member } = await client.agents
+    .create({ name, role, skills })
+    .catch((error: unknown) => {
+      if (agent === undefined || !isRefusal(error, "name_taken")) throw error;
+      return client.agents.issueToken({ agent });
+    });
+  const retire = async () => {
+    // An agent that cannot be retired just now holds nothing, and does no harm.
+    await client.agents.retire({ agent: member.id }, { retryFor: "1s" }).catch(stay);
+  };
+  return {
+    client: client.with({ token }),
+    member: expected(member, options),
+    leave: agent === undefined ? retire : stay,
+  };
+}
+
+function passingName(role: string): string {
+  const suffix = `-${crypto.randomUUID().slice(0, 8)}`;
+  return [...role].slice(0, (limits.nameChars - suffix.length) / 2).join("") + suffix;
+}
+
+function expected(member: Member, { role, skills = [], agent }: IdentityOptions): Member {
+  const { name } = member;
+  if (agent !== undefined && agent !== member.id && !sameName(agent, name)) {
+    throw new Error(`The token is ${name}'s, not ${agent}'s.`);
+  }
+  if (role !== undefined && !sameName(role, member.role)) {
+    throw new Error(`${name} has the role ${member.role}, not ${role}.`);
+  }
+  const lacking = skills.find((skill) => !member.skills.some((has) => sameName(has, skill)));
+  if (lacking !== undefined) throw new Error(`${name} does not have the skill ${lacking}.`);
+  return member;
+}

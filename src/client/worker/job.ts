@@ -1,0 +1,45 @@
+import { limits } from "../../protocol/limits.ts";
+import type { ResultDraft, Usage } from "../../protocol/records/results.ts";
+import type { Dependency, Task } from "../../protocol/records/tasks.ts";
+import type { Client } from "../client.ts";
+import { everyItem } from "../pages.ts";
+import type { Lease } from "./lease.ts";
+
+/** One attempt at one task, as a handler sees it. */
+export interface Job {
+  /** `task.lastAttempt` says why the attempt before this one ended. */
+  task: Task;
+  /** The token acts as the agent within this attempt, and dies with it. */
+  attempt: { id: string; number: number; token: string };
+  /** Calls within this attempt: the artifacts that it writes are the task's drafts. */
+  client: Client;
+  /** Aborts when the work is no longer wanted; its reason says why. */
+  signal: AbortSignal;
+  /** The task's dependencies, with their results. */
+  dependencies(): Promise<Dependency[]>;
+  /** Says where the work stands. Only the newest note is kept. */
+  progress(note: string): void;
+  /** Adds to what this attempt has used, such as `{ tokens: 1200 }`. */
+  use(amounts: Usage): void;
+}
+
+/** Returns the result, or just its summary. Throws to fail the attempt. */
+export type Handler = (job: Job) => ResultDraft | string | Promise<ResultDraft | string>;
+
+export function jobOf(client: Client, task: Task, attempt: Job["attempt"], lease: Lease): Job {
+  return {
+    task,
+    attempt: { id: attempt.id, number: attempt.number, token: attempt.token },
+    client,
+    signal: lease.signal,
+    async dependencies() {
+      const found: Dependency[] = [];
+      if (task.dependsOn.length === 0) return found;
+      const query = { id: task.id, limit: limits.pageItems };
+      for await (const one of everyItem(client.tasks.dependencies, query)) found.push(one);
+      return found;
+    },
+    progress: (note) => lease.progress(note),
+    use: (amounts) => lease.use(amounts),
+  };
+}
