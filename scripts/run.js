@@ -1,0 +1,69 @@
+// Every npm script starts here, so that each works on a fresh clone and on an old Node.
+import { spawnSync } from "node:child_process";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { followParent, launch } from "../bin/launcher.js";
+import { install } from "./install.js";
+import "./offline.js";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const [name, ...args] = process.argv.slice(2);
+
+const scripts = {
+  build,
+  start: () => buildAndEnter("dist/cli.js", ["serve", ...args]),
+  demo: () => buildAndEnter("examples/demo/demo.ts", args),
+  drain: () => buildAndEnter("scripts/drain/main.ts", args),
+  docs: () => enter("scripts/reference.ts", args),
+  test: () => vitest(args),
+  "test:package": () => vitest(["--config", "vitest.package.config.ts", ...args]),
+  lint: () => tool("biome", ["ci", "--error-on-warnings", ...args]),
+  format: () => tool("biome", ["check", "--write", ...args]),
+  wrangler: () => tool("wrangler", args),
+  typecheck() {
+    tool("tsc", ["-p", "tsconfig.json", ...args]);
+    tool("tsc", ["-p", "tsconfig.node.json", ...args]);
+  },
+};
+
+async function build() {
+  await (await import("./build.js")).build();
+}
+
+/** Runs a program in this process, so that signals and the exit code are its own. */
+function enter(file, argv) {
+  process.argv = [process.execPath, join(root, file), ...argv];
+  return import(pathToFileURL(process.argv[1]).href);
+}
+
+async function buildAndEnter(file, argv) {
+  await build();
+  // npm moves to the package's folder, but paths in the arguments mean where the user stands.
+  process.chdir(process.env.INIT_CWD || ".");
+  await enter(file, argv);
+}
+
+function vitest(argv) {
+  process.env.PATH = pathWithThisNode();
+  return enter("node_modules/vitest/vitest.mjs", ["run", ...argv]);
+}
+
+function tool(command, argv) {
+  const env = { ...process.env, PATH: pathWithThisNode() };
+  const program = join(root, "node_modules", ".bin", command);
+  const { status } = spawnSync(program, argv, { cwd: root, env, stdio: "inherit" });
+  if (status !== 0) process.exit(status || 1);
+}
+
+function pathWithThisNode() {
+  return dirname(process.execPath) + delimiter + process.env.PATH;
+}
+
+function main() {
+  install(root);
+  return scripts[name]();
+}
+
+followParent();
+// The build runs on Node 20 too, so installing the package never has to fetch a newer one.
+launch(main, { anyNode: name === "build" });

@@ -1,0 +1,53 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { Command, InvalidArgumentError } from "commander";
+import { defaultDataDir } from "./credentials.ts";
+
+const DEFAULT_PORT = 8787;
+const STOP_GRACE_MS = 3000;
+
+export function serveCommand(): Command {
+  return new Command("serve")
+    .description("Run the service on this machine, at 127.0.0.1.")
+    .option("--port <N>", "the port to listen on; 0 picks a free one", parsePort, DEFAULT_PORT)
+    .option("--data <DIR>", "where the data is kept (default: ./.sharedworld)", parseFolder)
+    .action(async (_options, command: Command) => {
+      const { port, data } = command.optsWithGlobals<{ port: number; data?: string }>();
+      process.exitCode = await supervise(port, data ?? defaultDataDir());
+    });
+}
+
+function parsePort(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
+}
+
+function parseFolder(text: string): string {
+  if (text.trim() !== "") return text;
+  throw new InvalidArgumentError("Name a folder.");
+}
+
+/**
+ * workerd outlives a parent that is SIGKILLed. So Miniflare runs in a child that leads a process
+ * group of its own and ends that group when its channel to us closes, however we went.
+ */
+async function supervise(port: number, dataDir: string): Promise<number> {
+  const runtime = fork(new URL("./runtime.js", import.meta.url), [String(port), dataDir], {
+    detached: true,
+    stdio: ["ignore", "inherit", "inherit", "ipc"],
+    // For node:sqlite, which holds the lock on the data folder.
+    execArgv: ["--disable-warning=ExperimentalWarning"],
+  });
+  let stopping = false;
+  const stop = () => {
+    stopping = true;
+    if (runtime.connected) runtime.disconnect();
+    setTimeout(() => runtime.kill("SIGKILL"), STOP_GRACE_MS).unref();
+  };
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+
+  await once(runtime, "exit");
+  if (stopping) return 0;
+  if (runtime.signalCode) console.error(`sharedworld: the server died of ${runtime.signalCode}.`);
+  return runtime.exitCode ?? 1;
+}

@@ -1,0 +1,4 @@
+import { afterAll } from "vitest";
+import { killPrograms } from "./programs.ts";
+
+afterAll(killPrograms);

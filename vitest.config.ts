@@ -1,0 +1,45 @@
+import "./scripts/offline.js";
+import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
+import { defineConfig } from "vitest/config";
+
+const IN_NODE = ["test/cli/**/*.test.ts", "test/e2e/**/*.test.ts"];
+
+const workerd = cloudflareTest({
+  wrangler: { configPath: "./wrangler.toml" },
+  remoteBindings: false,
+  miniflare: {
+    bindings: {
+      TOKEN_SECRET: "a-token-secret-that-is-only-for-tests",
+      OPERATOR_TOKEN: "an-operator-token-that-is-only-for-tests",
+    },
+  },
+});
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      {
+        plugins: [workerd],
+        test: {
+          name: "workerd",
+          include: ["test/**/*.test.ts"],
+          exclude: IN_NODE,
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
+      },
+      {
+        test: {
+          name: "node",
+          include: IN_NODE,
+          globalSetup: "test/e2e/setup.ts",
+          setupFiles: "test/e2e/teardown.ts",
+          testTimeout: 90_000,
+          hookTimeout: 90_000,
+          expect: { poll: { timeout: 30_000 } },
+        },
+      },
+    ],
+  },
+});
