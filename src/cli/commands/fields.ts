@@ -1,0 +1,60 @@
+import { type Command, Option } from "commander";
+import { type Field, fromText } from "../../protocol/fields.ts";
+import { readValue } from "../documents/document.ts";
+import { badInput } from "../exits.ts";
+import { kebabCase, repeated, sharedOptions } from "../flags.ts";
+
+const TAKEN = ["help", "from", "all", ...sharedOptions().map((option) => option.name())];
+
+/** A field named like a flag of every command, such as `url`, becomes `--field-url`. */
+function flagOf({ name }: Field): string {
+  const flag = kebabCase(name);
+  return TAKEN.includes(flag) || flag.startsWith("no-") ? `--field-${flag}` : `--${flag}`;
+}
+
+export function addFieldOptions(command: Command, fields: Field[]): void {
+  for (const field of fields) {
+    const flag = flagOf(field);
+    const help = helpOf(field);
+    if (field.type === "boolean") {
+      command.option(flag, help).option(flag.replace("--", "--no-"), `Set ${field.name} to false.`);
+    } else if (field.type === "list") {
+      command.option(`${flag} <text>`, help, repeated);
+    } else {
+      command.option(`${flag} <${field.type === "json" ? "json|@file" : field.type}>`, help);
+    }
+  }
+}
+
+/** The input that the flags give. */
+export async function readFieldOptions(command: Command, fields: Field[]) {
+  const input: Record<string, unknown> = {};
+  for (const field of fields) {
+    const given: unknown = command.getOptionValue(new Option(flagOf(field)).attributeName());
+    if (given === undefined) continue;
+    if (typeof given !== "string") input[field.name] = given;
+    else if (field.type === "json") input[field.name] = await readJson(field, given);
+    else input[field.name] = fromText(field, given);
+  }
+  return input;
+}
+
+async function readJson(field: Field, text: string): Promise<unknown> {
+  if (text.startsWith("@")) return readValue(text.slice(1), field.schema);
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw badInput(`${flagOf(field)} takes JSON, such as '{"a": 1}' or '"text"', or @FILE.`);
+  }
+}
+
+function helpOf({ description, required, type, schema }: Field): string {
+  const usual = String(schema.default ?? "");
+  const remarks = [
+    required && "required",
+    type === "list" && "repeatable",
+    schema.enum && `one of: ${schema.enum.join(", ")}`,
+    usual && `default: ${usual}`,
+  ].filter(Boolean);
+  return [description, remarks.length > 0 && `(${remarks.join("; ")})`].filter(Boolean).join(" ");
+}

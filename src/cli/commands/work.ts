@@ -1,0 +1,121 @@
+import { Command, InvalidArgumentError } from "commander";
+import { isTransient } from "../../client/errors.ts";
+import {
+  type AttemptReport,
+  isRefusal,
+  type Member,
+  type WorkOptions,
+} from "../../client/index.ts";
+import { wait } from "../../protocol/values.ts";
+import { connect } from "../connection.ts";
+import { badInput } from "../exits.ts";
+import { commaSeparated, type SharedFlags, withSharedOptions } from "../flags.ts";
+import { runJob } from "../runner/handler.ts";
+import { GRACE_MS, type Launch, StartError } from "../runner/process.ts";
+import { STYLES } from "../runs/wording.ts";
+import { note, print, printJsonLine } from "../terminal/output.ts";
+import { oneLine } from "../terminal/text.ts";
+
+/** Time for the programs to end, and then for their tasks to be given back. */
+const SHUTDOWN_MS = GRACE_MS + 4000;
+
+const INTERFACE = `
+The command runs once for each attempt, without a shell.
+  Standard input    the task as one line of JSON, with its dependencies' results
+  Standard output   the result: text, any JSON, or {"summary": ..., "output": ...}
+  Exit code         0 submits the result; any other fails the attempt
+  Files             $SHAREDWORLD_OUT/shared/x.md is uploaded if the contract names shared/x.md
+
+Example:
+  sharedworld work --role reviewer --concurrency 4 -- python3 review.py`;
+
+interface WorkFlags extends SharedFlags, Pick<WorkOptions, "role" | "agent" | "concurrency"> {
+  skill?: string[];
+  kind?: WorkOptions["kinds"];
+  exitWhenIdle?: string;
+}
+
+export function workCommand(): Command {
+  const command = new Command("work")
+    .description("Claim tasks, and run a program on each.")
+    .usage("[options] -- <command...>")
+    .argument("<command...>", "The program, and its arguments.")
+    .option("--role <role>", "The role to work in; `worker` unless set.")
+    .option("--skill <skill>", "A skill to offer. (repeatable)", commaSeparated)
+    .option("--agent <name>", "Work as this lasting agent, which is made if need be.")
+    .option(
+      "--kind <kind>",
+      "A kind of task to take; `work` unless set. (repeatable)",
+      commaSeparated,
+    )
+    .option("-c, --concurrency <n>", "How many tasks run at once; 1 unless set.", Number)
+    .option("--exit-when-idle <duration>", "Exit after this long without a task.", parseIdle)
+    .addHelpText("after", INTERFACE)
+    .action(work);
+  return withSharedOptions(command);
+}
+
+async function work(command: Launch["command"], flags: WorkFlags): Promise<void> {
+  // Claims wait out any outage. This is how long a finished attempt tries to report.
+  const { client } = await connect(flags, { patience: "1m" });
+  const stop = new AbortController();
+  stopOnSignals(stop);
+  let member: Member | undefined;
+
+  const options: WorkOptions = {
+    role: flags.role,
+    skills: flags.skill,
+    agent: flags.agent,
+    kinds: flags.kind,
+    concurrency: flags.concurrency,
+    exitWhenIdle: flags.exitWhenIdle,
+    signal: stop.signal,
+    onStart(started) {
+      member = started;
+      note(`Working as ${member.name} (role ${member.role}) in world ${client.world}.`, "dim");
+    },
+    onAttempt: (report) => printAttempt(report, flags),
+  };
+  try {
+    await client.work(options, (job) =>
+      runJob(command, job).catch((error: unknown) => {
+        // Stopping first gives the task back, where throwing alone would use up an attempt.
+        if (error instanceof StartError) stop.abort(error);
+        throw error;
+      }),
+    );
+  } catch (error) {
+    // Before it starts, the loop throws plain errors for options that do not fit the member.
+    const isMisfit = !member && error instanceof Error && !isRefusal(error) && !isTransient(error);
+    throw isMisfit ? badInput(error.message) : error;
+  }
+  if (stop.signal.reason instanceof StartError) throw badInput(stop.signal.reason.message);
+}
+
+/** The first signal gives the tasks back. A second, or a silent service, ends it at once. */
+function stopOnSignals(stop: AbortController): void {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(signal, () => {
+      if (stop.signal.aborted) process.exit();
+      note("Stopping. Unfinished tasks go back to the world.", "dim");
+      stop.abort();
+      setTimeout(() => process.exit(), SHUTDOWN_MS).unref();
+    });
+  }
+}
+
+function printAttempt({ outcome, task, error }: AttemptReport, { json }: WorkFlags): void {
+  const { id, key, run, state, result, lastAttempt } = task;
+  const why = error instanceof Error ? error.message : lastAttempt?.reason;
+  const summary = outcome === "submitted" ? (result?.summary ?? null) : null;
+  const reason = summary === null ? (why ?? null) : null;
+  const step = summary === null ? outcome : state;
+  if (json) printJsonLine({ outcome, task: id, key, run, state, summary, reason });
+  else print(`${step.padEnd(10)}${key}  ${oneLine(summary ?? reason ?? "", 300)}`, STYLES[step]);
+}
+
+function parseIdle(text: string): string {
+  const [issue] = wait.safeParse(text).error?.issues ?? [];
+  if (issue) throw new InvalidArgumentError(`It ${issue.message}.`);
+  return text;
+}

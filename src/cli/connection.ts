@@ -1,0 +1,67 @@
+import { type Client, type ClientOptions, createClient } from "../client/index.ts";
+import { toDuration } from "../protocol/durations.ts";
+import type { Operation } from "../protocol/operation.ts";
+import type { SharedFlags } from "./flags.ts";
+import { findTarget } from "./target.ts";
+import { note } from "./terminal/output.ts";
+import { shellWords } from "./terminal/text.ts";
+
+/** How long a service that has not answered yet is given: enough for one that is starting. */
+const FIRST_ANSWER_MS = 2000;
+
+export interface Connection {
+  client: Client;
+  /** A command line that reaches the same world from another terminal. */
+  commandLine(words: string[], rest?: string[]): string;
+}
+
+interface Needs {
+  /** The operation to be called, which decides between the local server's two credentials. */
+  operation?: Operation;
+  /** How long an outage is waited out, once the service has answered. */
+  patience?: string;
+}
+
+export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Connection> {
+  const { operation, patience = toDuration(FIRST_ANSWER_MS) } = needs;
+  const forOperator = operation?.callers.every((caller) => caller === "operator");
+  const target = findTarget(flags, forOperator ? "operatorToken" : "tenantKey");
+  const { url, world } = target;
+
+  const own = createClient({
+    url,
+    world,
+    token: target.token,
+    retryFor: patience,
+    ...outages(url),
+  });
+  const { token } =
+    flags.as === undefined ? target : await own.agents.issueToken({ agent: flags.as });
+  const program = process.env.npm_command === "exec" ? ["npx", "sharedworld"] : ["sharedworld"];
+  return {
+    client: own.with({ token, attempt: flags.attempt }),
+    commandLine: (words, rest = []) => shellWords([...program, ...words, ...target.flags, ...rest]),
+  };
+}
+
+/** Gives up soon on a service that never answered, and tells of each later outage once. */
+function outages(url: string): Pick<ClientOptions, "fetch" | "onRetry"> {
+  let state: "unknown" | "up" | "down" = "unknown";
+  let giveUpAt: number | undefined;
+  return {
+    async fetch(address, init) {
+      const response = await fetch(address, init);
+      if (response.status >= 500 || response.status === 429) return response;
+      if (state === "down") note("The service is back.");
+      state = "up";
+      return response;
+    },
+    onRetry(error) {
+      giveUpAt ??= Date.now() + FIRST_ANSWER_MS;
+      if (state === "unknown" && Date.now() > giveUpAt) throw error;
+      if (state !== "up") return;
+      state = "down";
+      note(`The service at ${url} is not answering. Waiting for it.`, "yellow");
+    },
+  };
+}

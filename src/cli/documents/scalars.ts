@@ -1,0 +1,43 @@
+import type { Scalar } from "yaml";
+import { type Shape, scalarTypeOf } from "./shapes.ts";
+
+const MOMENT_FIELD = /(^|\.)(deadline|\w+At)$/;
+const DATE = /^\d{4}-\d\d-\d\d$/;
+const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:\d\d)$/i;
+
+/** The scalar as its author spelt it: `1.10` and `007`, where YAML sees 1.1 and 7. */
+export function spellingOf(scalar: Scalar): string {
+  return scalar.source ?? String(scalar.value);
+}
+
+/** Reads a scalar as the type that its field wants. What does not fit is left to be refused. */
+export function scalarValue(scalar: Scalar, shape: Shape, field: string): unknown {
+  if (scalar.value === null) return null;
+  const spelling = spellingOf(scalar);
+  switch (scalarTypeOf(shape)) {
+    case "string":
+      return MOMENT_FIELD.test(field) ? asMoment(spelling) : spelling;
+    case "boolean":
+      if (/^(true|yes|on)$/i.test(spelling)) return true;
+      return /^(false|no|off)$/i.test(spelling) ? false : scalar.value;
+    case "integer":
+    case "number":
+      return /^-?\d+(\.\d+)?$/.test(spelling) ? Number(spelling) : scalar.value;
+    default:
+      return typeof scalar.value === "object" ? spelling : scalar.value;
+  }
+}
+
+/** Whether JSON would turn this number into another one, or into null. */
+export function isLossy(value: unknown, spelling: string): boolean {
+  if (typeof value !== "number") return false;
+  if (!Number.isFinite(value)) return true;
+  return /^[-+]?\d+$/.test(spelling) && BigInt(spelling) !== BigInt(value);
+}
+
+/** A date alone means the end of that day in UTC, so a plan reads the same on every machine. */
+export function asMoment(text: string): string {
+  if (DATE.test(text)) return `${text}T23:59:59Z`;
+  const [, date, minute, second = ":00", zone = ""] = ZONED_TIME.exec(text) ?? [];
+  return date ? `${date}T${minute}${second}${zone.replace(/^(z|utc)$/i, "Z")}` : text;
+}

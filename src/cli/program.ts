@@ -1,0 +1,60 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { eventsCommand } from "./commands/events.ts";
+import { addOperations } from "./commands/operations.ts";
+import { runCommand } from "./commands/run.ts";
+import { statusCommand } from "./commands/status.ts";
+import { workCommand } from "./commands/work.ts";
+import { sharedOptions } from "./flags.ts";
+import { serveCommand } from "./local/serve.ts";
+
+const GETTING_STARTED = `
+To start, each in a terminal of its own:
+  sharedworld serve
+  sharedworld work -- ./my-agent
+  sharedworld run plan.yaml`;
+
+export function createProgram(): Command {
+  const program = new Command("sharedworld")
+    .description("Coordinate agents through one durable, governed world.")
+    .usage("<command> [options]")
+    .version(manifest.version, "-V, --version", "Print the version.")
+    .addHelpText("after", GETTING_STARTED)
+    .hook("preAction", handDownOptions);
+  for (const option of sharedOptions()) program.addOption(option);
+
+  const main = [serveCommand(), runCommand(), workCommand(), statusCommand(), eventsCommand()];
+  for (const command of main) program.addCommand(command.helpGroup("Commands:"));
+  addOperations(program);
+  program.commandsGroup("Commands:").helpCommand("help [command]", "Show a command's help.");
+  configure(program);
+  return program;
+}
+
+/** Lets a shared flag stand before the command's name as well as after it. */
+function handDownOptions(_: Command, command: Command): void {
+  for (let above = command.parent; above; above = above.parent) {
+    for (const [name, value] of Object.entries(above.opts())) {
+      if (command.getOptionValueSource(name) === "cli") continue;
+      command.setOptionValueWithSource(name, value, "cli");
+    }
+  }
+}
+
+function configure(command: Command): void {
+  command
+    .exitOverride()
+    .helpOption("-h, --help", "Show this help.")
+    .configureHelp({
+      subcommandTerm: (one) => `${one.name()} ${one.usage()}`.replace(/ (\[options\]|<verb>)/g, ""),
+    })
+    .configureOutput({
+      // What follows a misspelt `--token=` is a secret.
+      outputError: (text, write) => write(text.replace(/(unknown option '[^=']*)=.*'/, "$1'")),
+    });
+  for (const below of command.commands) configure(below);
+  if (command.commands.length === 0) return;
+  // A command's flags are then its own, so `artifacts get --version 2` is not `--version`.
+  command.enablePositionalOptions();
+  if (command.parent) command.helpCommand(false);
+}

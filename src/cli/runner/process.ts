@@ -1,0 +1,120 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as pause } from "node:timers/promises";
+import { limits } from "../../client/index.ts";
+
+/** From SIGTERM to SIGKILL. */
+export const GRACE_MS = 3000;
+/** How long output is still read after the exit, if something else holds the pipes open. */
+const LINGER_MS = 1000;
+const POLL_MS = 25;
+const STDERR_TAIL_BYTES = 2000;
+
+export interface Launch {
+  command: [string, ...string[]];
+  input: string;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  /** Undefined if it printed more than a result can hold, and was stopped for that. */
+  stdout: string | undefined;
+  stderrTail: string;
+}
+
+/** The program never ran, so it would fail the same way on every task. */
+export class StartError extends Error {}
+
+/** The process groups that must not outlive this one. */
+const groups = new Set<number>();
+process.on("exit", () => {
+  for (const group of groups) signalGroup(group, "SIGKILL");
+});
+
+/** Runs a program to its end in a process group of its own, and leaves nothing of it running. */
+export async function runProcess(launch: Launch): Promise<Exit> {
+  launch.signal.throwIfAborted();
+  const { child, group } = await start(launch);
+  const exited = once(child, "exit");
+  const closed = once(child, "close");
+  const flooded = new AbortController();
+  const output = capture(child, flooded);
+  // A program need not read its input.
+  child.stdin.on("error", () => {}).end(launch.input);
+
+  const unwanted = AbortSignal.any([launch.signal, flooded.signal]);
+  const { promise: stopped, resolve: stop } = Promise.withResolvers<unknown>();
+  if (unwanted.aborted) stop(undefined);
+  unwanted.addEventListener("abort", stop);
+  const lingered = exited.then(() => pause(LINGER_MS, undefined, { ref: false }));
+  await Promise.race([closed, lingered, stopped]);
+  unwanted.removeEventListener("abort", stop);
+
+  await endGroup(group);
+  await exited;
+  for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+  return { code: child.exitCode, signal: child.signalCode, ...output() };
+}
+
+async function start({ command: [program, ...args], env }: Launch) {
+  try {
+    const child = spawn(program, args, { env, detached: process.platform !== "win32" });
+    await once(child, "spawn");
+    if (child.pid === undefined) throw new Error("it was given no process id");
+    groups.add(child.pid);
+    return { child, group: child.pid };
+  } catch (error) {
+    throw new StartError(`Cannot start ${program}: ${whyNot(program, error)}.`);
+  }
+}
+
+function whyNot(program: string, error: unknown): string {
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (code === "EACCES") return "it is not an executable file. Try chmod +x";
+  if (code !== "ENOENT") return message;
+  if (/\s/.test(program)) return "no shell reads the command. Use sh -c '...' for one";
+  if (program.includes("/")) return "it does not exist, or the interpreter in its #! line does not";
+  return `it is not on the PATH. For a file in this folder, write ./${program}`;
+}
+
+function capture(child: ChildProcessWithoutNullStreams, flooded: AbortController) {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let tail = Buffer.alloc(0);
+  child.stdout.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > limits.resultBytes) flooded.abort();
+    else chunks.push(chunk);
+  });
+  child.stderr.on("data", (chunk: Buffer) => {
+    process.stderr.write(chunk);
+    tail = Buffer.concat([tail, chunk]).subarray(-STDERR_TAIL_BYTES);
+  });
+  return () => ({
+    stdout: flooded.signal.aborted ? undefined : Buffer.concat(chunks).toString(),
+    stderrTail: tail.toString(),
+  });
+}
+
+async function endGroup(group: number): Promise<void> {
+  const killAt = Date.now() + GRACE_MS;
+  let isAlive = signalGroup(group, "SIGTERM");
+  while (isAlive && Date.now() < killAt) {
+    await pause(POLL_MS);
+    isAlive = signalGroup(group, 0);
+  }
+  if (isAlive) signalGroup(group, "SIGKILL");
+  groups.delete(group);
+}
+
+/** Whether any process was there to be signalled. Windows has no groups. */
+function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(process.platform === "win32" ? group : -group, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,47 @@
+import type { BigIntStats } from "node:fs";
+import { mkdir, mkdtemp, rm, stat } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+/** Where one attempt's program leaves its files. */
+export interface Workspace {
+  /** A folder of this attempt's alone. */
+  out: string;
+  /** The file that this attempt wrote for an artifact's path, if it wrote one. */
+  find(path: string): Promise<string | undefined>;
+  remove(): Promise<void>;
+}
+
+export async function createWorkspace(expected: string[]): Promise<Workspace> {
+  const out = await mkdtemp(join(tmpdir(), "sharedworld-out-"));
+  // Files are stamped by a coarser clock than ours, so the start is read from that clock too.
+  const startedNs = (await stat(out, { bigint: true })).ctimeNs;
+  const before = new Map<string, BigIntStats | undefined>();
+  await mkdir(join(out, "shared"));
+  for (const path of expected) {
+    await mkdir(dirname(join(out, path)), { recursive: true });
+    before.set(path, await fileAt(path));
+  }
+
+  function isFresh(path: string, now: BigIntStats): boolean {
+    if (!before.has(path)) return now.ctimeNs >= startedNs;
+    const then = before.get(path);
+    return !then || then.ino !== now.ino || then.mtimeNs !== now.mtimeNs || then.size !== now.size;
+  }
+
+  return {
+    out,
+    async find(path) {
+      if (await fileAt(join(out, path))) return join(out, path);
+      const here = await fileAt(path);
+      return here && isFresh(path, here) ? path : undefined;
+    },
+    // A folder that cannot be removed must not cost the attempt its result.
+    remove: () => rm(out, { recursive: true, force: true }).catch(() => {}),
+  };
+}
+
+async function fileAt(path: string): Promise<BigIntStats | undefined> {
+  const stats = await stat(path, { bigint: true }).catch(() => undefined);
+  return stats?.isFile() ? stats : undefined;
+}

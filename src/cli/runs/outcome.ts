@@ -1,0 +1,49 @@
+import type { Result, Run } from "../../client/index.ts";
+import type { Connection } from "../connection.ts";
+import { exitCodes } from "../exits.ts";
+import { print } from "../terminal/output.ts";
+import { printRecord } from "../terminal/tables.ts";
+import { oneLine } from "../terminal/text.ts";
+import { countsOf, durationOf, STYLES, situationOf } from "./wording.ts";
+
+const TASKS_SHOWN = 10;
+
+export function exitCodeOf({ state }: Run): number {
+  const hasOwn = state === "completed" || state === "partial" || state === "cancelled";
+  return exitCodes[hasOwn ? state : "failed"];
+}
+
+export function printHeadline(run: Run): void {
+  const time = `${run.endedAt ? "after" : "for"} ${durationOf(run)}`;
+  print(`Run ${run.id} ${run.state} ${time}: ${countsOf(run)}.`, STYLES[run.state] ?? "bold");
+  if (run.state !== "completed" && run.stopDetail) print(run.stopDetail);
+}
+
+export function printResult({ summary, status: _, output, evidence, ...rest }: Result): void {
+  print(`\n${summary}`);
+  const cited = evidence.map(({ ref, note, checked }) =>
+    [ref, note && `- ${note}`, !checked && "(unchecked)"].filter(Boolean).join(" "),
+  );
+  // A program's bare value is its own summary.
+  const isRepeat = JSON.stringify(output) === summary;
+  printRecord({ ...(isRepeat ? {} : { output: output ?? null }), evidence: cited, ...rest });
+}
+
+/** Prints an ended run's result, or why it fell short and which tasks did. */
+export async function printOutcome({ client, commandLine }: Connection, run: Run): Promise<void> {
+  printHeadline(run);
+  for (const state of ["failed", "partial"] as const) {
+    if (run.counts[state] === 0) continue;
+    const { items } = await client.tasks.list({ run: run.id, state, limit: TASKS_SHOWN });
+    for (const task of items) print(`  ${task.key} ${state}: ${endOf(situationOf(task))}`);
+    const more = run.counts[state] - items.length;
+    if (more > 0) print(`  and ${more} more: ${commandLine(["status", run.id])}`);
+  }
+  if (run.result) printResult(run.result);
+}
+
+/** A failure's last lines are its cause, so a long one loses its middle. */
+function endOf(text: string): string {
+  const [first = "", ...rest] = text.split("\n");
+  return [first, ...rest.slice(-8)].map((line) => oneLine(line, 1000)).join("\n    ");
+}

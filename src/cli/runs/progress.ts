@@ -1,0 +1,68 @@
+import { isFinal, type Run, type WorldEvent } from "../../client/index.ts";
+import { FINAL_STATES } from "../../protocol/records/tasks.ts";
+import { isLive, note, print, setFooter } from "../terminal/output.ts";
+import { oneLine, span } from "../terminal/text.ts";
+import { countsOf, durationOf, STYLES } from "./wording.ts";
+
+const BAR_CELLS = 24;
+const RUNNING_SHOWN = 8;
+const REDRAW_MS = 250;
+
+/** Shows a run going on: a line for each step and, on a terminal, a footer of what runs now. */
+export class Progress {
+  readonly #running = new Map<string, { label: string; since: number }>();
+  readonly #write: typeof print;
+  readonly #redraw: NodeJS.Timeout | undefined;
+  #run: Run;
+
+  /** With `json`, standard output is kept for the final run. */
+  constructor(run: Run, json: boolean) {
+    this.#run = run;
+    this.#write = json ? note : print;
+    if (!json && isLive()) this.#redraw = setInterval(() => this.#draw(), REDRAW_MS);
+  }
+
+  update(run: Run): void {
+    this.#run = run;
+  }
+
+  show({ type, subject, data, at, actorName }: WorldEvent): void {
+    const key = String(data.key);
+    const state = type.replace("task.", "");
+    if (type === "task.claimed") {
+      const label = `${key}  ${actorName}${data.number === 1 ? "" : `, attempt ${data.number}`}`;
+      this.#running.set(subject, { label, since: Date.parse(at) });
+      if (!this.#redraw) this.#line("started", label);
+    } else if (type === "attempt.ended") {
+      this.#running.delete(String(data.task));
+      this.#line("attempt", `${key}  ${String(data.outcome).replaceAll("_", " ")}`);
+    } else if (isFinal(state) && subject !== this.#run.id) {
+      const since = this.#running.get(subject)?.since;
+      this.#running.delete(subject);
+      const why = String(data.stopReason).replaceAll("_", " ");
+      this.#line(state, `${key}  ${since === undefined ? why : span(Date.parse(at) - since)}`);
+    }
+  }
+
+  close(): void {
+    clearInterval(this.#redraw);
+    setFooter([]);
+  }
+
+  #line(step: string, text: string): void {
+    this.#write(`${step.padEnd(10)}${text}`, STYLES[step]);
+  }
+
+  #draw(): void {
+    const { counts } = this.#run;
+    const ended = FINAL_STATES.reduce((sum, state) => sum + counts[state], 0);
+    const filled = Math.floor((BAR_CELLS * ended) / Math.max(counts.total, 1));
+    const bar = "█".repeat(filled).padEnd(BAR_CELLS, "░");
+    const room = Math.max(0, Math.min(RUNNING_SHOWN, (process.stdout.rows || Infinity) - 3));
+    const running = [...this.#running.values()]
+      .slice(0, room)
+      .map(({ label, since }) => `running   ${oneLine(label)}  ${span(Date.now() - since)}`);
+    const total = `${bar} ${ended}/${counts.total}  ${durationOf(this.#run)}`;
+    setFooter([...running, `${total}  ${countsOf(this.#run)}`]);
+  }
+}
