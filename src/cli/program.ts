@@ -9,6 +9,9 @@ import { sharedOptions } from "./flags.ts";
 import { serveCommand } from "./local/serve.ts";
 
 const GETTING_STARTED = `
+Commands find the local server by themselves. For another service, give --url and
+--token. Add --json for output that a program can read.
+
 To start, each in a terminal of its own:
   sharedworld serve
   sharedworld work -- ./my-agent
@@ -21,7 +24,7 @@ export function createProgram(): Command {
     .version(manifest.version, "-V, --version", "Print the version.")
     .addHelpText("after", GETTING_STARTED)
     .hook("preAction", handDownOptions);
-  for (const option of sharedOptions()) program.addOption(option);
+  for (const option of sharedOptions()) program.addOption(option.hideHelp());
 
   const main = [serveCommand(), runCommand(), workCommand(), statusCommand(), eventsCommand()];
   for (const command of main) program.addCommand(command.helpGroup("Commands:"));

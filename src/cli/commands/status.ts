@@ -24,7 +24,7 @@ interface StatusFlags extends SharedFlags {
 
 export function statusCommand(): Command {
   const command = new Command("status")
-    .description("Show the world, or one run and what each of its tasks waits for.")
+    .description("Show the world, or where a run's tasks stand.")
     .argument("[run]", "A run's id.")
     .option("-w, --wait", "Follow the run to its end, and exit as `run` does.")
     .option("--all", `Show every task of the run, and not only ${TASKS_SHOWN}.`)

@@ -3,7 +3,7 @@ import { type Shape, scalarTypeOf } from "./shapes.ts";
 
 const MOMENT_FIELD = /(^|\.)(deadline|\w+At)$/;
 const DATE = /^\d{4}-\d\d-\d\d$/;
-const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:\d\d)$/i;
+const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)$/i;
 
 /** The scalar as its author spelt it: `1.10` and `007`, where YAML sees 1.1 and 7. */
 export function spellingOf(scalar: Scalar): string {
@@ -36,8 +36,9 @@ export function isLossy(value: unknown, spelling: string): boolean {
 }
 
 /** A date alone means the end of that day in UTC, so a plan reads the same on every machine. */
-export function asMoment(text: string): string {
+function asMoment(text: string): string {
   if (DATE.test(text)) return `${text}T23:59:59Z`;
   const [, date, minute, second = ":00", zone = ""] = ZONED_TIME.exec(text) ?? [];
-  return date ? `${date}T${minute}${second}${zone.replace(/^(z|utc)$/i, "Z")}` : text;
+  const offset = /\d/.test(zone) ? `${zone.slice(0, 3)}:${zone.slice(-2)}` : "Z";
+  return date ? `${date}T${minute}${second}${offset}` : text;
 }

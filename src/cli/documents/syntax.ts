@@ -31,6 +31,13 @@ const FIXES: Partial<Record<ErrorCode, string>> = {
   BAD_DQ_ESCAPE: "Write a backslash as \\\\.",
 };
 
+/** What pasting leaves in a line, which the parser can only report as something else. */
+const STRAYS: [RegExp, string][] = [
+  [/^\s*```/, "This is a Markdown fence. Remove it, and the one that closes it."],
+  [/^\s*\/[/*]/, "Neither JSON nor YAML has // or /* comments. Remove it."],
+  [/(^ *|[:-])\u00a0/, "This line has a no-break space. Replace it with a plain one."],
+];
+
 /** Parses YAML, and so JSON too. */
 export function parseSyntax(text: string, name: string): Syntax {
   const lineCounter = new LineCounter();
@@ -43,7 +50,9 @@ export function parseSyntax(text: string, name: string): Syntax {
     const [error] = [...errors, ...warnings];
     if (!error) continue;
     const fix = FIXES[error.code] ?? "Check the indentation, quotes, commas and brackets.";
-    throw badInput(`${place(error.pos[0])}: ${error.message}. ${fix}`);
+    const line = text.split("\n")[lineCounter.linePos(error.pos[0]).line - 1] ?? "";
+    const [, stray] = STRAYS.find(([pattern]) => pattern.test(line)) ?? [];
+    throw badInput(`${place(error.pos[0])}: ${stray ?? `${error.message}. ${fix}`}`);
   }
   const [document, second] = documents.filter(hasContents);
   if (!document?.contents) throw badInput(`${name} is empty. It must hold YAML or JSON.`);

@@ -1,0 +1,152 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { limits, type Plan } from "../../src/client/index.ts";
+import { BIN } from "../e2e/programs.ts";
+import { type TestWorld, useWorlds } from "./world.ts";
+
+const newWorld = useWorlds();
+
+const UNTIL_IDLE = ["work", "--exit-when-idle", "0s"];
+/** Runs the script that is named after the task's key. */
+const BY_KEY = ["--", "sh", "-c", 'exec sh "$SHAREDWORLD_TASK_KEY.sh"'];
+
+type Scripted = Partial<Plan["tasks"][number]> & { script: string };
+
+function planScripts(world: TestWorld, scripts: Record<string, Scripted>) {
+  const tasks = Object.entries(scripts).map(([key, { script, ...fields }]) => {
+    writeFileSync(join(world.folder, `${key}.sh`), script);
+    return { key, title: key, maxAttempts: 1, ...fields };
+  });
+  return world.plan(...tasks);
+}
+
+async function workThrough(world: TestWorld, scripts: Record<string, Scripted>) {
+  const run = await planScripts(world, scripts);
+  const worker = world.start([...UNTIL_IDLE, "--json", ...BY_KEY]);
+  expect(await worker.exited).toBe(0);
+  return { ...run, worker };
+}
+
+const letters = (count: number) => `head -c ${count} /dev/zero | tr '\\0' a`;
+
+test("the program gets the task on its input, and only the attempt's token", async () => {
+  const world = await newWorld();
+  const run = await workThrough(world, {
+    first: { script: "echo one" },
+    echo: { script: "cat", dependsOn: ["first"], input: { n: 1 } },
+    env: { script: "env | grep ^SHAREDWORLD_" },
+  });
+  expect((await run.task("echo")).result?.output).toMatchObject({
+    key: "echo",
+    input: { n: 1 },
+    dependencies: [{ key: "first", result: { summary: "one" } }],
+  });
+  const { id, result, lastAttempt } = await run.task("env");
+  const lines = result?.summary.replaceAll("SHAREDWORLD_", "").split("\n") ?? [];
+  expect(Object.fromEntries(lines.map((line) => line.split("=")))).toEqual({
+    URL: world.server.url,
+    WORLD: world.client.world,
+    TOKEN: expect.not.stringContaining(world.server.tenantKey),
+    ATTEMPT: lastAttempt?.id,
+    TASK: id,
+    TASK_KEY: "env",
+    RUN: run.id,
+    OUT: expect.any(String),
+  });
+  const reports = run.worker.stdout().trim().split("\n");
+  expect(reports.map((line) => JSON.parse(line).state)).toEqual(Array(3).fill("completed"));
+});
+
+test("what the program prints becomes the result, with nothing lost", async () => {
+  const run = await workThrough(await newWorld(), {
+    result: { script: `echo '{"summary": "s", "risks": ["r"]}'` },
+    data: { script: `echo '{"summary": "s", "id": 9007199254740993}'` },
+    silent: { script: "true", input: "x".repeat(60_000) },
+    long: { script: letters(limits.textChars + 1) },
+    tooLong: { script: letters(limits.outputBytes + 1) },
+    endless: { script: "yes" },
+  });
+  const resultOf = async (key: string) => (await run.task(key)).result;
+  expect(await resultOf("result")).toMatchObject({ summary: "s", risks: ["r"] });
+  expect((await resultOf("data"))?.output).toEqual({ summary: "s", id: "9007199254740993" });
+  expect((await resultOf("silent"))?.summary).toMatch(/printed nothing/);
+  expect((await resultOf("long"))?.output).toHaveLength(limits.textChars + 1);
+  expect((await run.task("tooLong")).lastAttempt?.reason).toMatch(/over 128 KB/);
+  expect((await run.task("endless")).lastAttempt?.reason).toMatch(/over 512 KB/);
+});
+
+test("a non-zero exit fails the attempt with the end of standard error", async () => {
+  const run = await workThrough(await newWorld(), { bad: { script: "echo no disk >&2; exit 7" } });
+  expect((await run.task("bad")).lastAttempt?.reason).toMatch(/code 7: no disk/);
+  expect(run.worker.stderr()).toContain("no disk");
+});
+
+test("files of this attempt are uploaded; stale ones and the program's own uploads are not", async () => {
+  const world = await newWorld();
+  mkdirSync(join(world.folder, "shared"));
+  for (const name of ["here", "stale", "old"])
+    writeFileSync(join(world.folder, "shared", name), "");
+  const writing = (path: string, script: string) => ({ script, contract: { artifacts: [path] } });
+  const put = `"${process.execPath}" "${BIN}" artifacts put`;
+  const run = await workThrough(world, {
+    out: writing("shared/a/out", 'printf out > "$SHAREDWORLD_OUT/shared/a/out"'),
+    here: writing("shared/here", "printf here > shared/here"),
+    own: writing("shared/own", `printf own | ${put} shared/own; printf not > shared/own`),
+    stale: writing("shared/stale", "touch -a shared/stale"),
+    listed: {
+      script: `printf listed > shared/listed; echo '{"summary":"s","artifacts":["shared/listed"]}'`,
+    },
+    old: { script: `echo '{"summary":"s","artifacts":["shared/old"]}'` },
+  });
+  const texts = ["a/out", "here", "own", "listed"].map((name) =>
+    world.client.artifacts.text(`shared/${name}`),
+  );
+  expect(await Promise.all(texts)).toEqual(["out", "here", "own", "listed"]);
+  for (const key of ["stale", "old"]) {
+    expect((await run.task(key)).lastAttempt?.reason).toContain(`shared/${key}`);
+    expect((await run.task(key)).state).toBe("failed");
+  }
+});
+
+test("a background process that holds the pipe does not hold the slot", async () => {
+  const run = await workThrough(await newWorld(), { bg: { script: "sleep 600 & echo done" } });
+  expect((await run.task("bg")).result?.summary).toBe("done");
+});
+
+test("a cancel stops the program, even one that ignores SIGTERM", async () => {
+  const world = await newWorld();
+  const script = "trap '' TERM; echo begun >&2; exec sleep 600";
+  const run = await planScripts(world, { deaf: { script, lease: "3s" } });
+  const worker = world.start([...UNTIL_IDLE, ...BY_KEY]);
+  await worker.waitFor(/begun/);
+  await world.client.tasks.cancel({ id: run.id });
+  expect(await worker.exited).toBe(0);
+  expect((await run.task("deaf")).state).toBe("cancelled");
+});
+
+test("a stopped worker gives its task back, though the program then exits with 0", async () => {
+  const world = await newWorld();
+  const script = "trap 'exit 0' TERM; echo begun >&2; while :; do sleep 0.1; done";
+  const run = await planScripts(world, { slow: { script } });
+  const worker = world.start(["work", ...BY_KEY]);
+  await worker.waitFor(/begun/);
+  worker.child.kill("SIGTERM");
+  expect(await worker.exited).toBe(0);
+  expect(await run.task("slow")).toMatchObject({
+    state: "ready",
+    lastAttempt: { outcome: "released" },
+  });
+});
+
+test.each([
+  ["no-such-program", /not on the PATH/],
+  ["./a.sh", /not an executable file/],
+])("%s cannot start, which stops the worker and costs the task nothing", async (command, why) => {
+  const world = await newWorld();
+  const run = await planScripts(world, { a: { script: "true" } });
+  const worker = world.start(["work", "--", command]);
+  expect(await worker.exited).toBe(2);
+  expect(worker.stderr()).toMatch(why);
+  expect((await run.task("a")).state).toBe("ready");
+});
