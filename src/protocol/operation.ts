@@ -26,8 +26,8 @@ export interface Operation {
   tokenAt?: readonly string[];
   /** Set where the request's or the reply's body is an artifact's bytes. */
   bytes?: "request" | "reply";
-  /** The largest JSON body, where that is not `limits.requestBytes`. */
-  bodyBytes?: number;
+  /** The limit on its JSON body, where that is not `requestBytes`. */
+  bodyLimit?: "planBytes";
 }
 
 export const W = "/v1/worlds/{world}";

@@ -81,11 +81,7 @@ export const jsonObject = z
 
 export const paging = {
   limit: z.int().min(1).max(limits.pageItems).default(defaults.pageItems).describe("Items a page."),
-  cursor: z
-    .string()
-    .max(limits.referenceChars)
-    .optional()
-    .describe("The cursor of the page before."),
+  cursor: z.string().max(limits.cursorChars).optional().describe("The cursor of the page before."),
 };
 
 export interface Page<Item> {

@@ -20,7 +20,7 @@ export const taskOperations = {
       tasks: z.record(z.string(), z.string()).describe("Each task's id by its key."),
     }),
     creates: true,
-    bodyBytes: limits.planBytes,
+    bodyLimit: "planBytes",
   },
   "runs.get": {
     ...inWorld,

@@ -1,0 +1,26 @@
+import type { Call } from "./call.ts";
+import type { WorldMessage } from "./messages.ts";
+import type { Answer } from "./refusal.ts";
+
+/** What every object offers over RPC. Errors do not survive RPC, so refusals come back as data. */
+export interface ObjectStub {
+  call(call: Call): Promise<Answer<unknown>>;
+  abandon(waitId: string): Promise<void>;
+}
+
+export interface WorldStub extends ObjectStub {
+  receive(message: WorldMessage): Promise<Answer<unknown>>;
+  /** Opens a socket for the `events.list` call in the request's `SOCKET_CALL` header. */
+  fetch(request: Request): Promise<Response>;
+}
+
+export const SOCKET_CALL = "sharedworld-call";
+
+/** The bindings in wrangler.toml, and the two secrets. */
+export interface Bindings {
+  WORLDS: { getByName(address: string): WorldStub };
+  TENANTS: { getByName(foldedName: string): ObjectStub };
+  ARTIFACTS: R2Bucket;
+  TOKEN_SECRET?: string;
+  OPERATOR_TOKEN?: string;
+}

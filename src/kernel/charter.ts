@@ -1,0 +1,75 @@
+import { catalogue, covers, operationNames } from "../protocol/catalogue.ts";
+import { toTime } from "../protocol/durations.ts";
+import { limits } from "../protocol/limits.ts";
+import { foldName } from "../protocol/names.ts";
+import type { Charter, RoleDraft, World } from "../protocol/records/worlds.ts";
+import type { Fault } from "../protocol/refusals.ts";
+import { jsonBytes } from "../protocol/values.ts";
+import { overLimit, refuse, refuseField, refuseFields } from "./refusal.ts";
+import { quote, suggest } from "./suggestions.ts";
+
+/** The operations that a role can be given. */
+export const MEMBER_OPERATIONS = operationNames.filter((name) =>
+  catalogue[name].callers.includes("member"),
+);
+
+/** Refuses a charter that names what does not exist. The tenant and the world both take one in. */
+export function checkCharter(charter: Charter): void {
+  const roles = Object.entries(charter.roles ?? {});
+  if (roles.length > limits.rolesPerCharter) {
+    const message = `is over the limit of ${limits.rolesPerCharter} roles; merge some`;
+    refuseField("too_large", "roles", message, overLimit("rolesPerCharter"));
+  }
+  if (jsonBytes(charter) > limits.charterBytes) {
+    const detail = `The charter is over ${limits.charterBytes} bytes. Put long texts in artifacts under system/.`;
+    refuse("too_large", detail, overLimit("charterBytes"));
+  }
+  const names = roles.map(([name]) => name);
+  const faults = roles.flatMap(([name, role]) => [...roleFaults(name, role, names)]);
+  if (faults.length > 0) refuseFields("unacceptable", faults);
+}
+
+function* roleFaults(name: string, role: RoleDraft, names: string[]): Generator<Fault> {
+  const at = `roles.${name}`;
+  const folded = names.map(foldName);
+  const first = names[folded.indexOf(foldName(name))] ?? name;
+  if (first !== name) {
+    yield { field: at, message: `is the same name as ${quote(first)}; keep one of them` };
+  }
+
+  const others = [
+    ...(role.reportsTo ? [["reportsTo", role.reportsTo] as const] : []),
+    ...(role.assigns ?? []).map((other) => ["assigns", other] as const),
+  ];
+  for (const [field, other] of others) {
+    if (other === "*" || folded.includes(foldName(other))) continue;
+    const fix = suggest(other, names, "add it to roles");
+    yield { field: `${at}.${field}`, message: `names ${quote(other)}, which is not a role${fix}` };
+  }
+
+  for (const pattern of role.operations ?? []) {
+    if (MEMBER_OPERATIONS.some((operation) => covers(pattern, operation))) continue;
+    const fix = suggest(pattern, MEMBER_OPERATIONS, "write it like tasks.get or tasks.*");
+    const message = `has ${quote(pattern)}, which is nothing that a member can call${fix}`;
+    yield { field: `${at}.operations`, message };
+  }
+
+  if (role.write?.some((prefix) => !prefix.startsWith("shared"))) {
+    yield {
+      field: `${at}.write`,
+      message: "must lie in shared/; only a tenant key writes system/",
+    };
+  }
+}
+
+export function worldView(world: {
+  id: string;
+  name: string;
+  charter: Charter;
+  version: number;
+  createdAt: number;
+}): World {
+  const { id, name, version } = world;
+  const { goal = null, rules = [], roles = {} } = world.charter;
+  return { id, name, goal, rules, roles, version, createdAt: toTime(world.createdAt) };
+}

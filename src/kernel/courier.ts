@@ -1,0 +1,59 @@
+import type { Message } from "./messages.ts";
+import {
+  DELIVERY_LEASE_MS,
+  type Delivery,
+  leaseDelivery,
+  markDelivered,
+  markUndelivered,
+  nextDeliveryAfter,
+} from "./outbox.ts";
+import type { Step } from "./step.ts";
+
+/** The runtime allows six connections that await a reply. */
+const MOST_IN_FLIGHT = 6;
+
+export type Deliver = (destination: string, message: Message) => Promise<void>;
+
+/** Carries outbox rows beside the object's other work, one in flight to a destination. */
+export class Courier {
+  readonly #inFlight = new Set<string>();
+  readonly #deliver: Deliver;
+  readonly #commit: (work: (step: Step) => void) => Promise<unknown>;
+
+  constructor(deliver: Deliver, commit: (work: (step: Step) => void) => Promise<unknown>) {
+    this.#deliver = deliver;
+    this.#commit = commit;
+  }
+
+  /** Starts what is due. It is called after each commit, and each delivery ends in one. */
+  dispatch(step: Step): void {
+    while (this.#inFlight.size < MOST_IN_FLIGHT) {
+      const delivery = leaseDelivery(step, [...this.#inFlight]);
+      if (!delivery) return;
+      this.#inFlight.add(delivery.destination);
+      void this.#carry(delivery);
+    }
+  }
+
+  /** Rows that are due and held back need no alarm: a delivery in flight will end first. */
+  nextDueAt(step: Step): number | null {
+    return nextDeliveryAfter(step.sql, this.#inFlight.size > 0 ? step.now : 0);
+  }
+
+  async #carry(delivery: Delivery): Promise<void> {
+    const late = Promise.withResolvers<never>();
+    const timer = setTimeout(() => late.reject(new Error("No answer in time.")), DELIVERY_LEASE_MS);
+    let record = (step: Step) => markDelivered(step, delivery);
+    try {
+      const message: Message = JSON.parse(delivery.message);
+      await Promise.race([this.#deliver(delivery.destination, message), late.promise]);
+    } catch (error) {
+      record = (step) => markUndelivered(step, delivery, String(error).slice(0, 500));
+    }
+    clearTimeout(timer);
+    await this.#commit((step) => {
+      this.#inFlight.delete(delivery.destination);
+      record(step);
+    });
+  }
+}

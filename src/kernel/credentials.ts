@@ -1,0 +1,50 @@
+interface OfWorld {
+  tenant: string;
+  world: string;
+  /** Folded; with the tenant's id it is the world's address. */
+  worldName: string;
+}
+
+interface OfMember extends OfWorld {
+  member: string;
+  /** Rotating or revoking moves the member's generation on, which ends every earlier token. */
+  generation: number;
+}
+
+export type TenantCredential = { kind: "tenant"; tenant: string; tenantName: string; key: number };
+export type MemberCredential = { kind: "member" } & OfMember;
+export type AttemptCredential = { kind: "attempt"; attempt: string; epoch: string } & OfMember;
+
+/** What a token says. Its signature proves that we said it; the object says if it still holds. */
+export type Credential =
+  { kind: "operator" } | TenantCredential | MemberCredential | AttemptCredential;
+
+/** Stands for its holder's credential once, briefly, and only to open the event stream. */
+export interface Ticket {
+  kind: "ticket";
+  id: string;
+  expiresAt: number;
+  worldName: string;
+  holder: Credential;
+}
+
+/** What a rule leaves where a token belongs, so that no stored answer holds a usable one. */
+export function unsigned(claims: Credential | Ticket): string {
+  return JSON.stringify(claims);
+}
+
+/** Which of a tenant's keys hold. Keys are numbered, so the list does not grow with revocations. */
+export interface Keyring {
+  version: number;
+  issued: number;
+  live: number[];
+}
+
+/** A key newer than the keyring is live: only revocations are sent to the worlds. */
+export function isLive(keyring: Keyring, key: number): boolean {
+  return key > keyring.issued || keyring.live.includes(key);
+}
+
+export function keyId(key: number): string {
+  return `k_${key}`;
+}

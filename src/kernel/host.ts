@@ -1,0 +1,167 @@
+import { problemOf } from "../protocol/refusals.ts";
+import { Alarm, type AlarmStorage } from "./alarm.ts";
+import type { Call } from "./call.ts";
+import { Courier, type Deliver } from "./courier.ts";
+import { hasTables, migrate } from "./migrations.ts";
+import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal.ts";
+import { type Sql, type SqlStorage, sqlOn } from "./sql.ts";
+import { NotYet, type Step } from "./step.ts";
+import { nextTimerAt, runDueTimers } from "./timers.ts";
+import { type Request, Waiters, type Woken } from "./waiters.ts";
+import { type Program, perform } from "./write-path.ts";
+
+/** If ringing the alarm ends in a crash, the next ring comes this much later. */
+const RECOVERY_MS = 30_000;
+
+/** What the host needs of the place where it runs. */
+export interface Platform {
+  storage: SqlStorage & AlarmStorage;
+  now(): number;
+  newId(prefix: string): string;
+  deliver: Deliver;
+}
+
+/** Part of a commit. Its answer is sent once the commit has held; a parked call has none yet. */
+interface Work {
+  run(step: Step): Answer<unknown> | undefined;
+  answer(answer: Answer<unknown>): void;
+}
+
+/** Runs a program on an object's storage: groups calls into commits, and keeps the alarm. */
+export class Host {
+  readonly #program: Program;
+  readonly #platform: Platform;
+  readonly #sql: Sql;
+  readonly #alarm: Alarm;
+  readonly #courier: Courier;
+  readonly #waiters = new Waiters((request) => this.#enqueue(this.#workOf(request)));
+  readonly #listeners = new Map<string, () => void>();
+  readonly #queued: Work[] = [];
+  #exists = false;
+
+  constructor(program: Program, platform: Platform) {
+    this.#program = program;
+    this.#platform = platform;
+    this.#sql = sqlOn(platform.storage);
+    this.#alarm = new Alarm(platform.storage);
+    this.#courier = new Courier(platform.deliver, (work) => this.change(work));
+  }
+
+  /** Must finish before anything else is called. */
+  async open(): Promise<void> {
+    this.#exists = hasTables(this.#sql);
+    if (!this.#exists) return;
+    migrate(this.#sql, this.#program.migrations);
+    await this.#alarm.load();
+  }
+
+  call(call: Call): Promise<Answer<unknown>> {
+    return new Promise((answer) => this.#enqueue(this.#workOf({ call, answer })));
+  }
+
+  /** Answers a call that only reads, at once and without waiting. */
+  read(call: Call): Answer<unknown> {
+    return answerOf(call.operation, () => {
+      const output = perform(this.#program, this.#step(new Map()), call, this.#exists);
+      return output instanceof NotYet ? output.output : output;
+    });
+  }
+
+  /** Makes a change that no caller asked for, such as taking in a message, in the next commit. */
+  change(work: (step: Step) => void): Promise<Answer<unknown>> {
+    const run = (step: Step) => answerOf("A change", () => step.sql.transaction(() => work(step)));
+    return new Promise((answer) => this.#enqueue({ run, answer }));
+  }
+
+  /** Forgets a waiting call whose caller has gone, so that it is not handed a task. */
+  abandon(waitId: string): void {
+    const problem = problemOf("unavailable", "The connection closed while the call waited.");
+    this.#waiters.remove(waitId)?.answer({ ok: false, problem });
+  }
+
+  /** Has `listener` told after each commit that woke the topic. */
+  whenWoken(topic: string, listener: () => void): void {
+    this.#listeners.set(topic, listener);
+  }
+
+  ring(): void {
+    const now = this.#platform.now();
+    this.#alarm.rang();
+    this.#alarm.arm(now + RECOVERY_MS, now);
+    this.#commit();
+  }
+
+  /** Calls that arrive within one turn of the event loop share a commit, and so an fsync. */
+  #enqueue(work: Work): void {
+    if (this.#queued.push(work) === 1) setTimeout(() => this.#commit(), 0);
+  }
+
+  #commit(): void {
+    const batch = this.#queued.splice(0);
+    const answers = new Map<Work, Answer<unknown> | undefined>();
+    const woken: Woken = new Map();
+    const topics = new Set<string>();
+    const step = this.#step(woken);
+    const run = (work: Work) => answers.set(work, work.run(step));
+    try {
+      this.#sql.transaction(() => {
+        if (this.#exists) runDueTimers(step, this.#program.timers);
+        batch.forEach(run);
+        // A claim that a write satisfies commits with it, and may itself wake a reader.
+        while (woken.size > 0) {
+          const round = new Map(woken);
+          woken.clear();
+          for (const topic of round.keys()) topics.add(topic);
+          this.#waiters.retry(round, (request) => run(this.#workOf(request)));
+        }
+      });
+    } catch (error) {
+      const problem = problemFrom(error, "A commit");
+      for (const work of [...batch, ...answers.keys()]) work.answer({ ok: false, problem });
+      return;
+    }
+    for (const [work, answer] of answers) if (answer) work.answer(answer);
+    this.#afterCommit(step, topics);
+  }
+
+  #afterCommit(step: Step, topics: Set<string>): void {
+    this.#exists ||= hasTables(this.#sql);
+    if (!this.#exists) return;
+    this.#courier.dispatch(step);
+    const times = [nextTimerAt(this.#sql), this.#courier.nextDueAt(step)].filter(
+      (at) => at !== null,
+    );
+    this.#alarm.arm(times.length > 0 ? Math.min(...times) : null, step.now);
+    for (const [topic, listener] of this.#listeners) if (topics.has(topic)) listener();
+  }
+
+  #workOf(request: Request): Work {
+    const { call } = request;
+    const run = (step: Step) => {
+      const answer = answerOf(call.operation, () => {
+        const output = perform(this.#program, step, call, this.#exists || hasTables(this.#sql));
+        if (!(output instanceof NotYet)) return output;
+        if (call.wait) this.#park(request, call.wait, output);
+        return call.wait ? output : output.output;
+      });
+      if (answer.ok && answer.output instanceof NotYet) return undefined;
+      if (call.wait) this.#waiters.remove(call.wait.id);
+      return answer;
+    };
+    return { run, answer: request.answer };
+  }
+
+  #park(request: Request, wait: { id: string; ms: number }, { topics, resume }: NotYet<unknown>) {
+    if (!this.#waiters.hasRoomFor(wait.id)) {
+      const facts = { ...overLimit("waitersPerObject"), retryAfter: 1 };
+      refuse("too_busy", "Too many calls are waiting here. Try again in a second.", facts);
+    }
+    const call = { ...request.call, input: { ...request.call.input, ...resume } };
+    this.#waiters.park({ ...request, call }, wait, topics);
+  }
+
+  #step(woken: Woken): Step {
+    const { now, newId } = this.#platform;
+    return { sql: this.#sql, now: now(), newId, wake: woken.set.bind(woken) };
+  }
+}

@@ -1,0 +1,57 @@
+import { toTime } from "../protocol/durations.ts";
+import { limits } from "../protocol/limits.ts";
+import type { Call } from "./call.ts";
+import { refuse } from "./refusal.ts";
+import type { Step } from "./step.ts";
+
+interface FirstCall {
+  operation: string;
+  fingerprint: string;
+  answer: string;
+  at: number;
+}
+
+/** The answer that the call's key first got, if the key is known. */
+export function replay(step: Step, caller: string, call: Call): { output: unknown } | undefined {
+  if (!call.idempotency) return undefined;
+  const { key, fingerprint } = call.idempotency;
+  const first = step.sql.first<FirstCall>(
+    `SELECT operation, fingerprint, answer, at FROM idempotency
+     WHERE caller = ? AND key = ? AND at > ?`,
+    caller,
+    key,
+    step.now - limits.idempotencyMs,
+  );
+  if (!first) return undefined;
+  if (fingerprint === undefined) return { output: null };
+
+  const output = JSON.parse(first.answer);
+  if (fingerprint === first.fingerprint) return { output };
+  const id: string | undefined = output.id ?? output.ref ?? output.attempt?.id;
+  const at = toTime(first.at);
+  refuse(
+    "idempotency_mismatch",
+    `This Idempotency-Key was first used at ${at} for another request: ${first.operation}` +
+      `${id ? `, which gave ${id}` : ""}. Send that request again unchanged, or use a new key.`,
+    { first: { operation: first.operation, at, id } },
+  );
+}
+
+export function remember(step: Step, caller: string, call: Call, output: unknown): void {
+  if (call.idempotency?.fingerprint === undefined) return;
+  // Each record clears away two old ones, so expiry needs no alarm.
+  step.sql.run(
+    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT 2) AND at <= ?",
+    step.now - limits.idempotencyMs,
+  );
+  step.sql.run(
+    `INSERT OR REPLACE INTO idempotency (caller, key, operation, fingerprint, at, answer)
+     VALUES (?, ?, ?, ?, ?, ?)`,
+    caller,
+    call.idempotency.key,
+    call.operation,
+    call.idempotency.fingerprint,
+    step.now,
+    JSON.stringify(output),
+  );
+}

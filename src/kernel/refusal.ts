@@ -1,0 +1,66 @@
+import { type LimitName, limits } from "../protocol/limits.ts";
+import { type Fault, type Problem, problemOf, type RefusalCode } from "../protocol/refusals.ts";
+
+/** Thrown so that the transaction rolls back; turned into data before it leaves an object. */
+export class Refusal extends Error {
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+export type Answer<Output> = { ok: true; output: Output } | { ok: false; problem: Problem };
+
+export function refuse(code: RefusalCode, detail: string, facts?: object): never {
+  throw new Refusal(problemOf(code, detail, facts));
+}
+
+export function refuseFields(code: RefusalCode, faults: Fault[], facts?: object): never {
+  const errors = faults.slice(0, limits.problemItems);
+  const sentences = errors.map(({ field, message }) => `${field} ${message}`.trim());
+  if (faults.length > errors.length) sentences.push(`And ${faults.length - errors.length} more`);
+  const detail = sentences.map((text) => (/[.?]$/.test(text) ? text : `${text}.`)).join(" ");
+  refuse(code, detail, { errors, ...facts });
+}
+
+export function refuseField(
+  code: RefusalCode,
+  field: string,
+  message: string,
+  facts?: object,
+): never {
+  refuseFields(code, [{ field, message }], facts);
+}
+
+/** The facts that a refusal for a limit carries. */
+export function overLimit(limit: LimitName): { limit: LimitName; maximum: number } {
+  return { limit, maximum: limits[limit] };
+}
+
+/** Anything but a refusal is a bug or an outage: it is logged, and the caller learns no detail. */
+export function problemFrom(error: unknown, during: string): Problem {
+  if (error instanceof Refusal) return error.problem;
+  console.error(
+    `${during} failed:`,
+    error instanceof Error ? (error.stack ?? error.message) : error,
+  );
+  return problemOf(
+    "internal_error",
+    "The service failed. Repeat the request; with the same Idempotency-Key that is safe.",
+  );
+}
+
+export function answerOf<Output>(during: string, work: () => Output): Answer<Output> {
+  try {
+    return { ok: true, output: work() };
+  } catch (error) {
+    return { ok: false, problem: problemFrom(error, during) };
+  }
+}
+
+export function outputOf<Output>(answer: Answer<Output>): Output {
+  if (!answer.ok) throw new Refusal(answer.problem);
+  return answer.output;
+}

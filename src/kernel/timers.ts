@@ -1,0 +1,58 @@
+import { backoffMs } from "./backoff.ts";
+import { problemFrom } from "./refusal.ts";
+import type { Sql } from "./sql.ts";
+import type { Step } from "./step.ts";
+
+/** Timers that one commit runs. The alarm comes straight back for any that are left. */
+const TIMERS_PER_COMMIT = 100;
+
+export type TimerHandlers = Record<string, (step: Step, subject: string) => void>;
+
+/** Sets or moves the one timer of this kind for this subject. */
+export function setTimer(step: Step, kind: string, subject: string, dueAt: number): void {
+  step.sql.run(
+    `INSERT INTO timers (kind, subject, due_at) VALUES (?, ?, ?)
+     ON CONFLICT DO UPDATE SET due_at = excluded.due_at`,
+    kind,
+    subject,
+    dueAt,
+  );
+}
+
+/** Says whether there was such a timer. */
+export function clearTimer(step: Step, kind: string, subject: string): boolean {
+  const query = "DELETE FROM timers WHERE kind = ? AND subject = ? RETURNING 1";
+  return step.sql.first(query, kind, subject) !== undefined;
+}
+
+export function nextTimerAt(sql: Sql): number | null {
+  return sql.one<{ at: number | null }>("SELECT min(due_at) AS at FROM timers").at;
+}
+
+/** Runs each due timer in its own transaction. One that throws backs off and holds up no other. */
+export function runDueTimers(step: Step, handlers: TimerHandlers): void {
+  const due = step.sql.all<{ kind: string; subject: string; failures: number }>(
+    "SELECT kind, subject, failures FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ?",
+    step.now,
+    TIMERS_PER_COMMIT,
+  );
+  for (const { kind, subject, failures } of due) {
+    try {
+      step.sql.transaction(() => {
+        const handler = handlers[kind];
+        if (!handler) throw new Error("There is no handler for this kind.");
+        // An earlier timer of this commit may have cleared it.
+        if (clearTimer(step, kind, subject)) handler(step, subject);
+      });
+    } catch (error) {
+      problemFrom(error, `The ${kind} timer of ${subject}`);
+      step.sql.run(
+        "UPDATE timers SET failures = ?, due_at = ? WHERE kind = ? AND subject = ?",
+        failures + 1,
+        step.now + backoffMs(failures + 1),
+        kind,
+        subject,
+      );
+    }
+  }
+}

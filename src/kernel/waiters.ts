@@ -1,0 +1,60 @@
+import { limits } from "../protocol/limits.ts";
+import type { Call } from "./call.ts";
+import type { Answer } from "./refusal.ts";
+
+/** A call and the way to answer it. */
+export interface Request {
+  call: Call;
+  answer(answer: Answer<unknown>): void;
+}
+
+interface Waiter {
+  request: Request;
+  topics: string[];
+  timer: ReturnType<typeof setTimeout>;
+}
+
+/** The topics that a commit has woken, each with a way to tell when it has nothing left. */
+export type Woken = Map<string, (() => boolean) | undefined>;
+
+/** Calls that found nothing yet, oldest first. They live in memory: an evicted one is retried. */
+export class Waiters {
+  readonly #waiting = new Map<string, Waiter>();
+  readonly #onTimeUp: (request: Request) => void;
+
+  constructor(onTimeUp: (request: Request) => void) {
+    this.#onTimeUp = onTimeUp;
+  }
+
+  hasRoomFor(id: string): boolean {
+    return this.#waiting.size < limits.waitersPerObject || this.#waiting.has(id);
+  }
+
+  /** A call that is parked again keeps its place and its time. */
+  park(request: Request, wait: { id: string; ms: number }, topics: string[]): void {
+    const timeUp = () => {
+      const latest = this.remove(wait.id);
+      if (latest) this.#onTimeUp({ ...latest, call: { ...latest.call, wait: undefined } });
+    };
+    const timer = this.#waiting.get(wait.id)?.timer ?? setTimeout(timeUp, wait.ms);
+    this.#waiting.set(wait.id, { request, topics, timer });
+  }
+
+  remove(id: string): Request | undefined {
+    const waiter = this.#waiting.get(id);
+    if (!waiter) return undefined;
+    clearTimeout(waiter.timer);
+    this.#waiting.delete(id);
+    return waiter.request;
+  }
+
+  /** Tries the calls on the woken topics again. A spent topic wakes nobody further. */
+  retry(woken: Woken, tryAgain: (request: Request) => void): void {
+    for (const { request, topics } of this.#waiting.values()) {
+      const mine = topics.filter((topic) => woken.has(topic));
+      if (mine.length === 0) continue;
+      tryAgain(request);
+      for (const topic of mine) if (woken.get(topic)?.()) woken.delete(topic);
+    }
+  }
+}

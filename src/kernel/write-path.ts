@@ -1,0 +1,41 @@
+import type { Call } from "./call.ts";
+import { remember, replay } from "./idempotency.ts";
+import { migrate } from "./migrations.ts";
+import { NotYet, type Step } from "./step.ts";
+import type { TimerHandlers } from "./timers.ts";
+
+/** What makes an object a World or a Tenant. Each part is synchronous, and refuses by throwing. */
+export interface Program<Caller extends { id: string } = { id: string }> {
+  migrations: readonly string[];
+  timers: TimerHandlers;
+  /** Called when the object does not exist: returns if this call is to make it, else refuses. */
+  whenAbsent(call: Call): void;
+  /** Who is calling, unless the credential was revoked. */
+  identify(step: Step, call: Call): Caller;
+  /** The caller within the attempt that it names, unless that has ended or is another's. */
+  fence(step: Step, caller: Caller, call: Call): Caller;
+  permit(caller: Caller, call: Call): void;
+  rule(step: Step, caller: Caller, call: Call): unknown;
+}
+
+/**
+ * The one path that every call takes. State, events, timers, outbox rows and the idempotency
+ * record commit together or not at all. Gives the rule's output, or `NotYet`.
+ */
+export function perform(program: Program, step: Step, call: Call, exists: boolean): unknown {
+  return step.sql.transaction(() => {
+    if (!exists) {
+      program.whenAbsent(call);
+      migrate(step.sql, program.migrations);
+    }
+    const identified = program.identify(step, call);
+    const first = replay(step, identified.id, call);
+    if (first) return first.output;
+
+    const caller = program.fence(step, identified, call);
+    program.permit(caller, call);
+    const output = program.rule(step, caller, call);
+    if (!(output instanceof NotYet)) remember(step, caller.id, call, output);
+    return output;
+  });
+}
