@@ -1,0 +1,25 @@
+import type { RuleInput, RuleOutput, TenantRuleName } from "../kernel/call.ts";
+import type { NotYet, Step } from "../kernel/step.ts";
+
+/** The operator, or a tenant key by its id. */
+export interface Caller {
+  id: string;
+}
+
+export type Rule<Name extends TenantRuleName> = (
+  step: Step,
+  caller: Caller,
+  input: RuleInput<Name>,
+) => RuleOutput<Name> | NotYet<RuleOutput<Name>>;
+
+export interface TenantRow {
+  id: string;
+  name: string;
+  keyring_version: number;
+  world_count: number;
+  created_at: number;
+}
+
+export function tenantOf(step: Step): TenantRow {
+  return step.sql.one<TenantRow>("SELECT * FROM tenant");
+}

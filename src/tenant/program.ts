@@ -1,0 +1,68 @@
+import keysAndWorlds from "../../migrations/tenant/0001-keys-and-worlds.sql";
+import type { TenantRuleName } from "../kernel/call.ts";
+import { isLive, keyId } from "../kernel/credentials.ts";
+import { refuse, refuseField } from "../kernel/refusal.ts";
+import { quote } from "../kernel/suggestions.ts";
+import type { Program } from "../kernel/write-path.ts";
+import { toTime } from "../protocol/durations.ts";
+import { type Caller, type Rule, type TenantRow, tenantOf } from "./context.ts";
+import { getKey, issueKey, keyringOf, listKeys, revokeKey } from "./keys.ts";
+import { awaitWorld, createWorld, listWorlds } from "./worlds.ts";
+
+const createTenant: Rule<"tenants.create"> = (step, caller, { name }) => {
+  const existing = step.sql.first<TenantRow>("SELECT * FROM tenant");
+  if (existing) {
+    const message = `is taken by the tenant ${quote(existing.name)}; choose another`;
+    refuseField("name_taken", "name", message, { id: existing.id, name: existing.name });
+  }
+  const id = step.newId("n");
+  step.sql.run(
+    "INSERT INTO tenant (only, id, name, created_at) VALUES (1, ?, ?, ?)",
+    id,
+    name,
+    step.now,
+  );
+  return { id, name, key: issueKey(step, caller, {}).key, createdAt: toTime(step.now) };
+};
+
+const rules: { [Name in TenantRuleName]: Rule<Name> } = {
+  "tenants.create": createTenant,
+  "tenants.issueKey": issueKey,
+  "keys.create": issueKey,
+  "keys.list": listKeys,
+  "keys.get": getKey,
+  "keys.revoke": revokeKey,
+  "worlds.create": createWorld,
+  "world.await": awaitWorld,
+  "worlds.list": listWorlds,
+};
+
+export const tenantProgram: Program<Caller> = {
+  migrations: [keysAndWorlds],
+  timers: {},
+
+  whenAbsent({ rule, credential }) {
+    if (rule === "tenants.create") return;
+    if (credential.kind === "operator") refuse("not_found", "There is no tenant of that name.");
+    refuse("token_revoked", "This key's tenant does not exist here. Use a key from this service.");
+  },
+
+  identify(step, { credential }) {
+    if (credential.kind === "operator") return { id: "operator" };
+    const holds =
+      credential.kind === "tenant" &&
+      credential.tenant === tenantOf(step).id &&
+      isLive(keyringOf(step), credential.key);
+    if (!holds)
+      refuse("token_revoked", "This tenant key was revoked. Use another of the tenant's.");
+    return { id: keyId(credential.key) };
+  },
+
+  // A tenant has no attempts, and the kind of token is all the permission that it asks for.
+  fence: (_, caller) => caller,
+  permit() {},
+
+  // The service parsed the input for this very rule.
+  rule: (step, caller, { rule, input }) =>
+    rules[rule as TenantRuleName](step, caller, input as never),
+};

@@ -1,0 +1,66 @@
+import { checkCharter, worldView } from "../kernel/charter.ts";
+import { type Founding, worldAddress } from "../kernel/messages.ts";
+import { deliveryTopic, isDelivered, post } from "../kernel/outbox.ts";
+import { pageOf } from "../kernel/pages.ts";
+import { overLimit, refuse, refuseField } from "../kernel/refusal.ts";
+import { NotYet } from "../kernel/step.ts";
+import { quote } from "../kernel/suggestions.ts";
+import { toTime } from "../protocol/durations.ts";
+import { limits } from "../protocol/limits.ts";
+import { foldName } from "../protocol/names.ts";
+import { type Rule, tenantOf } from "./context.ts";
+import { keyringOf } from "./keys.ts";
+
+interface WorldRow {
+  folded_name: string;
+  id: string;
+  name: string;
+  created_at: number;
+}
+
+export const createWorld: Rule<"worlds.create"> = (step, caller, { name, ...charter }) => {
+  const tenant = tenantOf(step);
+  const folded = foldName(name);
+  const existing = step.sql.first<WorldRow>("SELECT * FROM worlds WHERE folded_name = ?", folded);
+  if (existing) {
+    const message = `is taken by the world ${quote(existing.name)}; choose another`;
+    refuseField("name_taken", "name", message, { id: existing.id, name: existing.name });
+  }
+  if (tenant.world_count >= limits.worldsPerTenant) {
+    const detail = `The tenant has ${limits.worldsPerTenant} worlds. Use a second tenant.`;
+    refuse("limit_reached", detail, overLimit("worldsPerTenant"));
+  }
+  checkCharter(charter);
+
+  const id = step.newId("w");
+  step.sql.run("INSERT INTO worlds VALUES (?, ?, ?, ?)", folded, id, name, step.now);
+  step.sql.run("UPDATE tenant SET world_count = world_count + 1");
+  const founding: Founding = {
+    type: "found",
+    id,
+    tenant: tenant.id,
+    name,
+    charter,
+    keyring: keyringOf(step),
+    by: caller.id,
+    at: step.now,
+  };
+  post(step, worldAddress(tenant.id, folded), founding, id);
+  return worldView({ id, name, charter, version: 1, createdAt: step.now });
+};
+
+export const awaitWorld: Rule<"world.await"> = (step, _, { id }) =>
+  isDelivered(step.sql, id) || new NotYet(false, [deliveryTopic(id)]);
+
+export const listWorlds: Rule<"worlds.list"> = (step, _, paging) =>
+  pageOf("worlds", paging, {
+    origin: "",
+    rows: (after: string, count) =>
+      step.sql.all<WorldRow>(
+        "SELECT * FROM worlds WHERE folded_name > ? ORDER BY folded_name LIMIT ?",
+        after,
+        count,
+      ),
+    position: (row) => row.folded_name,
+    view: (row) => ({ id: row.id, name: row.name, createdAt: toTime(row.created_at) }),
+  });
