@@ -1,0 +1,48 @@
+CREATE TABLE world (
+  only INTEGER PRIMARY KEY CHECK (only = 1),
+  id TEXT NOT NULL,
+  tenant TEXT NOT NULL,
+  name TEXT NOT NULL,
+  -- Cursors and attempts' tokens carry it, so that those of another history are refused.
+  epoch TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  member_count INTEGER NOT NULL DEFAULT 0,
+  created_at INTEGER NOT NULL,
+  keyring TEXT NOT NULL,
+  charter TEXT NOT NULL
+) STRICT;
+
+-- A null audience is everyone in the world.
+CREATE TABLE events (
+  seq INTEGER PRIMARY KEY,
+  type TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  actor TEXT NOT NULL,
+  authority TEXT NOT NULL,
+  cause TEXT NOT NULL,
+  subject TEXT NOT NULL,
+  run TEXT,
+  audience TEXT,
+  data TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE used_tickets (
+  expires_at INTEGER NOT NULL,
+  id TEXT NOT NULL,
+  PRIMARY KEY (expires_at, id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE members (
+  id TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  folded_name TEXT NOT NULL,
+  role TEXT NOT NULL,
+  folded_role TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  skills TEXT NOT NULL,
+  state TEXT NOT NULL CONSTRAINT member_state CHECK (state IN ('active', 'revoked', 'retired')),
+  generation INTEGER NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX members_name ON members (folded_name) WHERE state != 'retired';
+CREATE INDEX members_role ON members (folded_role, folded_name) WHERE state != 'retired';

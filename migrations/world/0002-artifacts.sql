@@ -1,0 +1,37 @@
+-- current is 0, and owner null, while a path has only drafts.
+CREATE TABLE artifacts (
+  path TEXT PRIMARY KEY,
+  owner TEXT,
+  current INTEGER NOT NULL DEFAULT 0,
+  latest INTEGER NOT NULL,
+  CONSTRAINT owned_once_current CHECK ((owner IS NULL) = (current = 0))
+) STRICT, WITHOUT ROWID;
+
+-- The bytes are in R2 at tenant/world/upload. Only published ever changes.
+CREATE TABLE artifact_versions (
+  path TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  base INTEGER NOT NULL,
+  published INTEGER NOT NULL DEFAULT 0,
+  upload TEXT NOT NULL,
+  sha256 TEXT NOT NULL,
+  size INTEGER NOT NULL,
+  lines INTEGER NOT NULL,
+  content_type TEXT NOT NULL,
+  author TEXT NOT NULL,
+  task TEXT,
+  attempt TEXT,
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (path, version),
+  CONSTRAINT written_in_an_attempt CHECK ((task IS NULL) = (attempt IS NULL))
+) STRICT, WITHOUT ROWID;
+
+-- The paths of unfinished tasks: those that a contract names, and those with a draft (the newest).
+CREATE TABLE task_paths (
+  task TEXT NOT NULL,
+  path TEXT NOT NULL,
+  named INTEGER NOT NULL DEFAULT 0,
+  draft INTEGER,
+  PRIMARY KEY (task, path)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX task_paths_path ON task_paths (path);

@@ -1,0 +1,57 @@
+import { overLimit, refuse } from "../../kernel/refusal.ts";
+import { limits } from "../../protocol/limits.ts";
+import type { World } from "../context.ts";
+import type { Version } from "./versions.ts";
+
+/** Keeps writes from outside a task away from the paths that its contract names. */
+export function reservePaths(world: World, task: string, paths: string[]): void {
+  if (paths.length === 0) return;
+  world.sql.run(
+    "INSERT OR IGNORE INTO task_paths (task, path, named) SELECT ?, value, 1 FROM json_each(?)",
+    task,
+    JSON.stringify(paths),
+  );
+}
+
+export function releasePaths(world: World, task: string): void {
+  world.sql.run("DELETE FROM task_paths WHERE task = ?", task);
+}
+
+/** An unfinished task whose contract names the path or, if the path is new, that has drafted it. */
+export function reservingTask(world: World, path: string, isNew: boolean): string | undefined {
+  const query = "SELECT task FROM task_paths WHERE path = ? AND (named OR ?) LIMIT 1";
+  return world.sql.first<{ task: string }>(query, path, Number(isNew))?.task;
+}
+
+export function checkRoomForDraft(world: World, task: string, path: string): void {
+  const { others } = world.sql.one<{ others: number }>(
+    "SELECT count(*) AS others FROM task_paths WHERE task = ? AND path != ?",
+    task,
+    path,
+  );
+  if (others < limits.draftsPerTask) return;
+  const detail = `A task may write ${limits.draftsPerTask} paths. Put the files in one archive.`;
+  refuse("limit_reached", detail, overLimit("draftsPerTask"));
+}
+
+export function noteDraft(world: World, { task, path, version }: Version): void {
+  world.sql.run(
+    `INSERT INTO task_paths (task, path, draft) VALUES (?, ?, ?)
+     ON CONFLICT DO UPDATE SET draft = excluded.draft`,
+    task,
+    path,
+    version,
+  );
+}
+
+/** The newest draft of each path that this very attempt wrote. */
+export function draftsBy(world: World, attempt: { id: string; task: string }): Version[] {
+  return world.sql.all<Version>(
+    `SELECT v.*, a.owner, a.current FROM task_paths p
+     JOIN artifact_versions v ON v.path = p.path AND v.version = p.draft
+     JOIN artifacts a ON a.path = p.path
+     WHERE p.task = ? AND v.attempt = ? ORDER BY p.path`,
+    attempt.task,
+    attempt.id,
+  );
+}

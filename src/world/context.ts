@@ -1,0 +1,89 @@
+import type { RuleInput, RuleOutput, WorldRuleName } from "../kernel/call.ts";
+import type { Credential, Keyring } from "../kernel/credentials.ts";
+import type { NotYet, Step } from "../kernel/step.ts";
+import type { EventType } from "../protocol/records/events.ts";
+import type { Member } from "../protocol/records/members.ts";
+import type { Charter } from "../protocol/records/worlds.ts";
+
+export interface WorldInfo {
+  id: string;
+  tenant: string;
+  name: string;
+  epoch: string;
+  version: number;
+  createdAt: number;
+  keyring: Keyring;
+  charter: Charter;
+}
+
+/** Who an event is put down to, what allowed it, and what brought it about. */
+export interface Agency {
+  actor: string;
+  authority: string;
+  cause: string;
+}
+
+export interface Emitted {
+  seq: number;
+  type: EventType;
+  subject: string;
+}
+
+/** What a rule of the world works with. */
+export interface World extends Step {
+  info: WorldInfo;
+  agency: Agency;
+  /** Shared by everything that one call or timer sets off. */
+  cascade: { unanswered: Emitted[]; stepsLeft: number };
+  /** Runs the reactions to what has been emitted. It follows every rule, and may be called early. */
+  react(): void;
+}
+
+/** The world acting by itself, because of an event. */
+export function because(world: World, event: Emitted): World {
+  return { ...world, agency: { actor: "world", authority: "world", cause: `event:${event.seq}` } };
+}
+
+/** A role with nothing left out. */
+export interface Role {
+  name: string;
+  description: string | null;
+  must: string[];
+  mustNot: string[];
+  reportsTo: string | null;
+  operations: string[];
+  read: string[];
+  write: string[];
+  assigns: string[];
+}
+
+export interface TenantCaller {
+  kind: "tenant";
+  id: string;
+  credential: Credential;
+  attempt?: undefined;
+}
+
+export interface MemberCaller {
+  kind: "member";
+  id: string;
+  credential: Credential;
+  member: Member & { generation: number };
+  role: Role;
+  /** The live attempt of its own that the call is made within. */
+  attempt?: { id: string; task: string; run: string };
+}
+
+export type Caller = TenantCaller | MemberCaller;
+
+export type Rule<Name extends WorldRuleName> = (
+  world: World,
+  caller: Caller,
+  input: RuleInput<Name>,
+) => RuleOutput<Name> | NotYet<RuleOutput<Name>>;
+
+/** For a rule whose operation admits only members. */
+export function asMember(caller: Caller): MemberCaller {
+  if (caller.kind !== "member") throw new Error("The operation let in a caller that is no member.");
+  return caller;
+}

@@ -1,0 +1,63 @@
+import { checkCharter, worldView } from "../../kernel/charter.ts";
+import type { Keyring } from "../../kernel/credentials.ts";
+import type { Founding } from "../../kernel/messages.ts";
+import { refuse, refuseField } from "../../kernel/refusal.ts";
+import type { Step } from "../../kernel/step.ts";
+import { quote } from "../../kernel/suggestions.ts";
+import { limits } from "../../protocol/limits.ts";
+import type { Rule, WorldInfo } from "../context.ts";
+import { emit, LOG_TOPIC } from "../log/append.ts";
+import { rolesInUse } from "./directory.ts";
+import { isRole } from "./roles.ts";
+
+type WorldRow = Omit<WorldInfo, "keyring" | "charter"> & { keyring: string; charter: string };
+
+export function infoOf(step: Step): WorldInfo {
+  const row = step.sql.one<WorldRow>(
+    "SELECT id, tenant, name, epoch, version, created_at AS createdAt, keyring, charter FROM world",
+  );
+  return { ...row, keyring: JSON.parse(row.keyring), charter: JSON.parse(row.charter) };
+}
+
+export function storeFounding(step: Step, founding: Founding): void {
+  step.sql.run(
+    `INSERT INTO world (only, id, tenant, name, epoch, version, created_at, keyring, charter)
+     VALUES (1, ?, ?, ?, ?, 1, ?, ?, ?)`,
+    founding.id,
+    founding.tenant,
+    founding.name,
+    step.newId("e").slice(-6),
+    founding.at,
+    JSON.stringify(founding.keyring),
+    JSON.stringify(founding.charter),
+  );
+}
+
+export function storeKeyring(step: Step, keyring: Keyring): void {
+  if (keyring.version <= infoOf(step).keyring.version) return;
+  step.sql.run("UPDATE world SET keyring = ?", JSON.stringify(keyring));
+  // The log's readers are judged afresh, which closes the streams of a revoked key.
+  step.wake(LOG_TOPIC);
+}
+
+export const getWorld: Rule<"worlds.get"> = (world) => worldView(world.info);
+
+export const updateWorld: Rule<"worlds.update"> = (world, _, { expectedVersion, ...changes }) => {
+  const { info } = world;
+  if (expectedVersion !== undefined && expectedVersion !== info.version) {
+    const detail = `The charter is at version ${info.version}, not ${expectedVersion}. Read it again.`;
+    refuse("version_conflict", detail, { currentVersion: info.version });
+  }
+  const charter = { ...info.charter, ...changes };
+  checkCharter(charter);
+  const dropped = rolesInUse(world, limits.membersPerWorld).find((role) => !isRole(charter, role));
+  if (dropped !== undefined) {
+    const message = `leaves out ${quote(dropped)}, which members have; keep it, or move them first`;
+    refuseField("wrong_state", "roles", message);
+  }
+
+  const version = info.version + 1;
+  world.sql.run("UPDATE world SET charter = ?, version = ?", JSON.stringify(charter), version);
+  emit(world, "world.updated", info.id, { data: { version } });
+  return worldView({ ...info, charter, version });
+};

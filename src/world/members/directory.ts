@@ -1,0 +1,96 @@
+import { pageOf } from "../../kernel/pages.ts";
+import { refuseField } from "../../kernel/refusal.ts";
+import type { Step } from "../../kernel/step.ts";
+import { quote, suggest } from "../../kernel/suggestions.ts";
+import { toTime } from "../../protocol/durations.ts";
+import { foldName } from "../../protocol/names.ts";
+import type { Member } from "../../protocol/records/members.ts";
+import type { RefusalCode } from "../../protocol/refusals.ts";
+import type { Rule } from "../context.ts";
+
+export interface MemberRow {
+  id: string;
+  name: string;
+  folded_name: string;
+  role: string;
+  kind: Member["kind"];
+  skills: string;
+  state: Member["state"];
+  generation: number;
+  created_at: number;
+}
+
+export function memberById(step: Step, id: string): MemberRow | undefined {
+  return step.sql.first<MemberRow>("SELECT * FROM members WHERE id = ?", id);
+}
+
+export function memberByName(step: Step, name: string): MemberRow | undefined {
+  const query = "SELECT * FROM members WHERE folded_name = ? AND state != 'retired'";
+  return step.sql.first<MemberRow>(query, foldName(name));
+}
+
+/** The member, not retired, that a field names by id or by name. */
+export function namedMember(step: Step, name: string, field: string, code: RefusalCode): MemberRow {
+  const member = memberById(step, name) ?? memberByName(step, name);
+  if (member?.state === "retired") refuseField(code, field, `${quote(name)} is retired`);
+  if (member) return member;
+  const names = step.sql.all<MemberRow>("SELECT name FROM members WHERE state != 'retired'");
+  const fix = suggest(
+    name,
+    names.map((row) => row.name),
+    "list the agents for their names",
+  );
+  refuseField(code, field, `${quote(name)} is not a member of this world${fix}`);
+}
+
+export function nameOf(step: Step, id: string): string {
+  return memberById(step, id)?.name ?? id;
+}
+
+/** The members of a role, by name. */
+export function membersOf(step: Step, role: string, after: string, count: number): MemberRow[] {
+  return step.sql.all<MemberRow>(
+    `SELECT * FROM members WHERE folded_role = ? AND folded_name > ? AND state != 'retired'
+     ORDER BY folded_name LIMIT ?`,
+    foldName(role),
+    after,
+    count,
+  );
+}
+
+/** The roles that members have, each once. */
+export function rolesInUse(step: Step, count: number): string[] {
+  const query = "SELECT role FROM members WHERE state != 'retired' GROUP BY folded_role LIMIT ?";
+  return step.sql.all<MemberRow>(query, count).map((row) => row.role);
+}
+
+export function memberView(row: MemberRow): Member {
+  const { id, name, role, kind, state } = row;
+  return {
+    id,
+    name,
+    role,
+    kind,
+    skills: JSON.parse(row.skills),
+    state,
+    createdAt: toTime(row.created_at),
+  };
+}
+
+export const getAgent: Rule<"agents.get"> = (world, _, { agent }) =>
+  memberView(memberById(world, agent) ?? namedMember(world, agent, "agent", "not_found"));
+
+export const listAgents: Rule<"agents.list"> = (world, _, { role, ...paging }) =>
+  pageOf("agents", paging, {
+    origin: "",
+    rows(after: string, count) {
+      if (role !== undefined) return membersOf(world, role, after, count);
+      return world.sql.all<MemberRow>(
+        "SELECT * FROM members WHERE folded_name > ? AND state != 'retired' ORDER BY folded_name LIMIT ?",
+        after,
+        count,
+      );
+    },
+    position: (row) => row.folded_name,
+    view: memberView,
+  });

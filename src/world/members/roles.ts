@@ -1,0 +1,90 @@
+import { refuseField } from "../../kernel/refusal.ts";
+import { quote, suggest } from "../../kernel/suggestions.ts";
+import { catalogue, covers, type OperationName } from "../../protocol/catalogue.ts";
+import { foldName, sameName } from "../../protocol/names.ts";
+import { BUILT_IN_ROLES, type Charter } from "../../protocol/records/worlds.ts";
+import type { Role } from "../context.ts";
+
+const WORKER: Omit<Role, "name"> = {
+  description: "Claims tasks and does them.",
+  must: ["Meet the task's contract.", "Cite evidence for what the result claims."],
+  mustNot: ["Report work as done that is not."],
+  reportsTo: "coordinator",
+  operations: [
+    "worlds.get",
+    "agents.list",
+    "agents.get",
+    "runs.get",
+    "runs.list",
+    "tasks.get",
+    "tasks.list",
+    "tasks.dependencies",
+    "tasks.attempts",
+    "claims.create",
+    "artifacts.*",
+    "events.list",
+  ],
+  read: ["shared/", "system/"],
+  write: ["shared/"],
+  assigns: [],
+};
+
+const BUILT_IN: Record<(typeof BUILT_IN_ROLES)[number], Omit<Role, "name">> = {
+  worker: WORKER,
+  verifier: {
+    ...WORKER,
+    description: "Checks the work of others.",
+    must: ["Judge work by its contract and its evidence."],
+    mustNot: ["Take an author's word for it."],
+  },
+  coordinator: {
+    ...WORKER,
+    description: "Plans work, gives it out and cancels it.",
+    must: ["Give each task a contract that says what done means."],
+    mustNot: [],
+    reportsTo: null,
+    operations: ["*"],
+    assigns: ["*"],
+  },
+};
+
+/** The roles that a charter lists, or none if it leaves them open. */
+export function listedRoles(charter: Charter): string[] {
+  return Object.keys(charter.roles ?? {});
+}
+
+/** A role as the charter writes it, filled in from the built-in role that it extends. */
+export function roleOf(charter: Charter, name: string): Role {
+  const listed = Object.entries(charter.roles ?? {});
+  const [written = name, { extends: base, ...draft } = {}] =
+    listed.find(([role]) => sameName(role, name)) ?? [];
+  const builtIn =
+    BUILT_IN[base ?? BUILT_IN_ROLES.find((role) => role === foldName(name)) ?? "worker"];
+  const role = { ...builtIn, ...draft, name: written };
+  const hasSuperior = role.reportsTo !== null && isRole(charter, role.reportsTo);
+  return hasSuperior ? role : { ...role, reportsTo: null };
+}
+
+export function isRole(charter: Charter, name: string): boolean {
+  const listed = listedRoles(charter);
+  return listed.length === 0 || listed.some((role) => sameName(role, name));
+}
+
+export function knownRole(charter: Charter, name: string, field: string): Role {
+  if (isRole(charter, name)) return roleOf(charter, name);
+  const roles = listedRoles(charter);
+  const fix = suggest(name, roles, `its roles are ${roles.join(", ")}`);
+  refuseField("unacceptable", field, `${quote(name)} is not a role in the charter${fix}`, {
+    roles,
+  });
+}
+
+export function mayCall(role: Role, operation: OperationName): boolean {
+  if (catalogue[operation].everyRole) return true;
+  return role.operations.some((pattern) => covers(pattern, operation));
+}
+
+/** Work with no role may be claimed by anyone, so it takes `*` to give it. */
+export function mayAssign(role: Role, to: string | null): boolean {
+  return role.assigns.some((other) => other === "*" || (to !== null && sameName(other, to)));
+}

@@ -1,0 +1,71 @@
+import logAndMembers from "../../migrations/world/0001-log-and-members.sql";
+import artifacts from "../../migrations/world/0002-artifacts.sql";
+import tasks from "../../migrations/world/0003-tasks.sql";
+import type { WorldRuleName } from "../kernel/call.ts";
+import type { WorldMessage } from "../kernel/messages.ts";
+import { hasTables, migrate } from "../kernel/migrations.ts";
+import { refuse } from "../kernel/refusal.ts";
+import type { Step } from "../kernel/step.ts";
+import type { Program } from "../kernel/write-path.ts";
+import { limits } from "../protocol/limits.ts";
+import type { Agency, Caller, World } from "./context.ts";
+import { emit } from "./log/append.ts";
+import { identify, permit } from "./members/callers.ts";
+import { infoOf, storeFounding, storeKeyring } from "./members/charter.ts";
+import { react } from "./reactions.ts";
+import { rules, timerRules } from "./rules.ts";
+import { fence } from "./tasks/attempts.ts";
+
+/** Runs a rule and then the reactions to what it emitted. */
+function within<Output>(step: Step, agency: Agency, rule: (world: World) => Output): Output {
+  const cascade = { unanswered: [], stepsLeft: limits.cascadeBatch };
+  const world: World = { ...step, info: infoOf(step), agency, cascade, react: () => react(world) };
+  const output = rule(world);
+  world.react();
+  return output;
+}
+
+export const worldProgram: Program<Caller> = {
+  migrations: [logAndMembers, artifacts, tasks],
+  timers: Object.fromEntries(
+    Object.entries(timerRules).map(([kind, rule]) => [
+      kind,
+      (step: Step, subject: string) => {
+        const agency = { actor: "world", authority: "world", cause: `timer:${kind}` };
+        within(step, agency, (world) => rule(world, subject));
+      },
+    ]),
+  ),
+  whenAbsent: () =>
+    refuse(
+      "not_found",
+      "The tenant has no world of that name. List its worlds, or create this one.",
+    ),
+  identify,
+  fence,
+  permit,
+  rule(step, caller, { rule, operation, input }) {
+    const authority = caller.kind === "member" ? `role:${caller.role.name}` : "tenant";
+    const agency = { actor: caller.id, authority, cause: `call:${operation}` };
+    // The service parsed the input for this very rule.
+    return within(step, agency, (world) =>
+      rules[rule as WorldRuleName](world, caller, input as never),
+    );
+  },
+};
+
+/** Takes in a message from the tenant. Refusing one has it sent again later. */
+export function receive(step: Step, message: WorldMessage): void {
+  const exists = hasTables(step.sql);
+  if (message.type === "keyring") {
+    if (!exists) refuse("unavailable", "The world has not been founded yet.");
+    storeKeyring(step, message.keyring);
+  } else if (!exists) {
+    migrate(step.sql, worldProgram.migrations);
+    storeFounding(step, message);
+    const agency = { actor: message.by, authority: "tenant", cause: "call:worlds.create" };
+    within(step, agency, (world) =>
+      emit(world, "world.created", message.id, { data: { version: 1 } }),
+    );
+  }
+}

@@ -1,0 +1,142 @@
+import { refuseFields } from "../../kernel/refusal.ts";
+import { quote } from "../../kernel/suggestions.ts";
+import type { Contract, ProposedResult, Result } from "../../protocol/records/results.ts";
+import { artifactRef, parseArtifact } from "../../protocol/references.ts";
+import type { Fault } from "../../protocol/refusals.ts";
+import { draftsBy } from "../artifacts/task-paths.ts";
+import { draftOf, findVersion, readable, type Version } from "../artifacts/versions.ts";
+import type { Caller, World } from "../context.ts";
+import { pinned, type Resolved, resolveEvidence } from "./evidence.ts";
+import { outputFaults } from "./output-schema.ts";
+import { contractOf, type TaskRow } from "./rows.ts";
+
+type Attempt = { id: string; task: string };
+
+/** A result that has passed the mechanical checks, with its versions pinned. */
+export interface Checked {
+  result: Result;
+  /** The drafts that acceptance makes current, one for each path. */
+  deliverables: Version[];
+  /** Other drafts of the task that its evidence cites. */
+  cited: Version[];
+}
+
+/** Refuses a result with everything that it lacks. A partial one need only tell the truth. */
+export function checkResult(
+  world: World,
+  caller: Caller,
+  task: TaskRow,
+  proposed: ProposedResult,
+): Checked {
+  const { attempt } = caller;
+  if (!attempt) throw new Error("A result was submitted outside an attempt.");
+  const contract = contractOf(world, task.id);
+  const faults: Fault[] = [];
+  const kept = (field: string, resolved: Resolved) => {
+    if (!("fault" in resolved)) return [resolved];
+    faults.push({ field, message: resolved.fault });
+    return [];
+  };
+
+  const byPath = new Map<string, Version>();
+  const named = proposed.artifacts.flatMap((text, index) =>
+    kept(`artifacts[${index}]`, ownArtifact(world, caller, attempt, text)),
+  );
+  const required = (contract.artifacts ?? []).flatMap(
+    (path) => draftOf(world, attempt, path) ?? [],
+  );
+  for (const version of [
+    ...named.flatMap((one) => one.version ?? []),
+    ...required,
+    ...draftsBy(world, attempt),
+  ]) {
+    if (!byPath.has(version.path)) byPath.set(version.path, version);
+  }
+  const deliverables = [...byPath.values()];
+
+  const cited = new Map<string, Version>();
+  const evidence = proposed.evidence.flatMap((item, index) => {
+    const { ref, ...note } = typeof item === "string" ? { ref: item } : item;
+    return kept(`evidence[${index}]`, resolveEvidence(world, caller, ref)).map(
+      ({ version, ...one }) => {
+        const isOtherDraft =
+          version && !version.published && byPath.get(version.path)?.version !== version.version;
+        if (isOtherDraft) cited.set(`${version.path}@${version.version}`, version);
+        return { ...one, ...note };
+      },
+    );
+  });
+
+  const { status, summary, output = null, risks, blockedBy, nextAction = null, verdict } = proposed;
+  const artifacts = deliverables.map(({ path, version }) => artifactRef({ path, version }));
+  const result = {
+    status,
+    summary,
+    output,
+    artifacts,
+    evidence,
+    risks,
+    blockedBy,
+    nextAction,
+    verdict,
+  };
+  faults.push(...taskFaults(task, result));
+  if (status === "completed") faults.push(...contractFaults(contract, proposed, result, byPath));
+  if (faults.length > 0) refuseFields("contract_unmet", faults);
+  return { result, deliverables, cited: [...cited.values()] };
+}
+
+function ownArtifact(world: World, caller: Caller, attempt: Attempt, text: string): Resolved {
+  const reference = parseArtifact(text);
+  if (reference.kind === "broken") return { fault: reference.fault };
+  const { path, version } = reference;
+  const own =
+    version === undefined ? draftOf(world, attempt, path) : findVersion(world, path, version);
+  if (own?.task === attempt.task) return pinned(reference, own);
+  const fault = readable(world, caller, path, version)
+    ? "which this task did not write; write it within this attempt, or cite it as evidence"
+    : "which does not exist; write it within this attempt first";
+  return { fault: `names ${quote(text)}, ${fault}` };
+}
+
+function* taskFaults(task: TaskRow, { status, verdict }: Result): Generator<Fault> {
+  if (task.kind === "review" && status === "completed" && verdict === undefined) {
+    yield { field: "verdict", message: "is required of a review: approve or reject" };
+  }
+  if (task.kind !== "review" && verdict !== undefined) {
+    yield { field: "verdict", message: "is only for a review; leave it out" };
+  }
+  if (task.open_children > 0) {
+    const message = `(${task.open_children}) have not ended; release the attempt, and the task is ready again once they have`;
+    yield { field: "children", message };
+  }
+}
+
+function* contractFaults(
+  contract: Contract,
+  proposed: ProposedResult,
+  { evidence }: Result,
+  written: Map<string, Version>,
+): Generator<Fault> {
+  for (const path of contract.artifacts ?? []) {
+    if (written.has(path)) continue;
+    const message = `lacks ${quote(path)}, which the contract requires; write it within this attempt`;
+    yield { field: "artifacts", message };
+  }
+
+  if (contract.output && proposed.output === undefined) {
+    yield { field: "output", message: "is required, and must fit the contract's schema" };
+  } else if (contract.output) {
+    yield* outputFaults(contract.output, proposed.output);
+  }
+
+  if (!contract.evidence) return;
+  const { atLeast = 1, checked = false } = contract.evidence === true ? {} : contract.evidence;
+  const counted = new Set(evidence.filter((one) => one.checked || !checked).map((one) => one.ref));
+  if (counted.size >= atLeast) return;
+  const kind = checked ? " that the world can check, such as artifact://shared/log.txt#L1-L5" : "";
+  yield {
+    field: "evidence",
+    message: `has ${counted.size} of the ${atLeast} references that the contract requires${kind}`,
+  };
+}

@@ -1,0 +1,32 @@
+import { NotYet } from "../../kernel/step.ts";
+import type { WorldEvent } from "../../protocol/records/events.ts";
+import type { Rule } from "../context.ts";
+import { LOG_TOPIC } from "../log/append.ts";
+import { readLog, seqOf } from "../log/read.ts";
+import { memberById } from "../members/directory.ts";
+import { namedRun } from "../tasks/rows.ts";
+
+/** The log stores ids; names and the run's metadata are joined in as it is read. */
+export const listEvents: Rule<"events.list"> = (world, caller, { cursor, limit, run, types }) => {
+  const runStart = run === undefined ? 0 : namedRun(world, run).events_after;
+  const after = Math.max(seqOf(world, cursor), runStart);
+  const nameOf = remembering((id) => memberById(world, id)?.name);
+  const metadataOf = remembering((id) => JSON.parse(namedRun(world, id).metadata ?? "null"));
+  const complete = (event: WorldEvent): WorldEvent => ({
+    ...event,
+    actorName: nameOf(event.actor),
+    metadata: (event.run && metadataOf(event.run)) ?? undefined,
+  });
+
+  const page = readLog(world, caller, { after, limit, run, types }, complete);
+  const isEmpty = page.items.length === 0 && !page.hasMore;
+  return isEmpty ? new NotYet(page, [LOG_TOPIC], { cursor: page.cursor }) : page;
+};
+
+function remembering<Value>(find: (id: string) => Value): (id: string) => Value | undefined {
+  const found = new Map<string, Value>();
+  return (id) => {
+    if (!found.has(id)) found.set(id, find(id));
+    return found.get(id);
+  };
+}

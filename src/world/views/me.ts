@@ -1,0 +1,83 @@
+import { MEMBER_OPERATIONS } from "../../kernel/charter.ts";
+import { catalogue, type OperationName } from "../../protocol/catalogue.ts";
+import { toTime } from "../../protocol/durations.ts";
+import { limits } from "../../protocol/limits.ts";
+import { foldName, sameName } from "../../protocol/names.ts";
+import { BUILT_IN_ROLES } from "../../protocol/records/worlds.ts";
+import { asMember, type Role, type Rule, type World } from "../context.ts";
+import { membersOf, rolesInUse } from "../members/directory.ts";
+import { listedRoles, mayAssign, mayCall, roleOf } from "../members/roles.ts";
+import { liveAttemptsOf } from "../tasks/rows.ts";
+
+const NAMES_SHOWN = 20;
+
+const REPORTING: OperationName[] = [
+  "attempts.heartbeat",
+  "artifacts.put",
+  "attempts.submit",
+  "attempts.fail",
+  "attempts.release",
+];
+
+export const getMe: Rule<"me.get"> = (world, anyCaller) => {
+  const { member, role, credential } = asMember(anyCaller);
+  const { generation: _, ...identity } = member;
+  const { goal = null, rules = [] } = world.info.charter;
+  const roles = rolesOf(world);
+  const operations = MEMBER_OPERATIONS.filter(
+    (name) => mayCall(role, name) && catalogue[name].callers.includes(credential.kind),
+  );
+  const withMembers = ({ name }: Role) => ({
+    role: name,
+    members: membersOf(world, name, "", NAMES_SHOWN).map((row) => row.name),
+  });
+  const givesWork = (other: Role) =>
+    mayAssign(other, role.name) &&
+    (mayCall(other, "tasks.create") || mayCall(other, "runs.create"));
+
+  return {
+    ...identity,
+    world: { name: world.info.name, goal, rules },
+    duties: { description: role.description, must: role.must, mustNot: role.mustNot },
+    relations: {
+      above: roles.filter((other) => reportsTo(role, other)).map(withMembers),
+      below: roles.filter((other) => reportsTo(other, role)).map(withMembers),
+    },
+    taskSources: {
+      claim: mayCall(role, "claims.create") ? routeOf(world, "claims.create") : null,
+      role: role.name,
+      skills: member.skills,
+      assignedBy: roles.filter(givesWork).map((other) => other.name),
+      holding: liveAttemptsOf(world, member.id, limits.listItems).map((attempt) => ({
+        attempt: attempt.id,
+        task: attempt.task,
+        expiresAt: toTime(attempt.expires_at),
+      })),
+    },
+    channels: REPORTING.filter((name) => operations.includes(name)).map((operation) => ({
+      operation,
+      route: routeOf(world, operation),
+      summary: catalogue[operation].summary,
+    })),
+    reach: { operations, read: role.read, write: role.write, assigns: role.assigns },
+  };
+};
+
+/** The charter's roles or, where it leaves them open, the built-in ones and those in use. */
+function rolesOf(world: World): Role[] {
+  const { charter } = world.info;
+  const listed = listedRoles(charter);
+  const names =
+    listed.length > 0 ? listed : [...BUILT_IN_ROLES, ...rolesInUse(world, limits.rolesPerCharter)];
+  const distinct = new Map(names.map((name) => [foldName(name), name]));
+  return [...distinct.values()].map((name) => roleOf(charter, name));
+}
+
+function reportsTo(lower: Role, upper: Role): boolean {
+  return lower.reportsTo !== null && sameName(lower.reportsTo, upper.name);
+}
+
+function routeOf(world: World, operation: OperationName): string {
+  const { method, path } = catalogue[operation];
+  return `${method} ${path.replace("{world}", encodeURIComponent(world.info.name))}`;
+}
