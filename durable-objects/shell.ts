@@ -1,0 +1,42 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Bindings } from "../src/kernel/bindings.ts";
+import type { Call } from "../src/kernel/call.ts";
+import { Host } from "../src/kernel/host.ts";
+import { randomId } from "../src/kernel/ids.ts";
+import type { Message } from "../src/kernel/messages.ts";
+import { type Answer, outputOf } from "../src/kernel/refusal.ts";
+import type { Program } from "../src/kernel/write-path.ts";
+
+/** What every object has: a host for its program, joined to storage, the alarm and RPC. */
+export abstract class Shell extends DurableObject<Bindings> {
+  /** An instance's fields are not reachable by RPC, unlike its methods. */
+  protected readonly host: Host;
+
+  constructor(ctx: DurableObjectState, env: Bindings, program: Program) {
+    super(ctx, env);
+    this.host = new Host(program, {
+      storage: ctx.storage,
+      now: () => Date.now(),
+      newId: randomId,
+      deliver: (destination, message) => deliver(env, destination, message),
+    });
+    void ctx.blockConcurrencyWhile(() => this.host.open());
+  }
+
+  call(call: Call): Promise<Answer<unknown>> {
+    return this.host.call(call);
+  }
+
+  abandon(waitId: string): void {
+    this.host.abandon(waitId);
+  }
+
+  override alarm(): void {
+    this.host.ring();
+  }
+}
+
+async function deliver(env: Bindings, destination: string, message: Message): Promise<void> {
+  if (message.type === "delete-bytes") await env.ARTIFACTS.delete(destination);
+  else outputOf(await env.WORLDS.getByName(destination).receive(message));
+}

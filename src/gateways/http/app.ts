@@ -1,0 +1,42 @@
+import { Hono } from "hono";
+import type { Bindings } from "../../kernel/bindings.ts";
+import { problemFrom, refuse } from "../../kernel/refusal.ts";
+import { suggest } from "../../kernel/suggestions.ts";
+import { catalogue, operationNames } from "../../protocol/catalogue.ts";
+import { secretsOf } from "../../service/secrets.ts";
+import { openApi } from "./openapi.ts";
+import { jsonReply, problemReply } from "./replies.ts";
+import { serve } from "./routes.ts";
+
+export const app = new Hono<{ Bindings: Bindings }>();
+
+const routeOf = (path: string) =>
+  path.replace("{path}", ":path{.+}").replace(/\/\{(\w+)\}/g, "/:$1");
+
+app.use(async (context, next) => {
+  await secretsOf(context.env);
+  await next();
+});
+
+app.get("/healthz", () => jsonReply({ status: "ok" }));
+app.get("/openapi.json", () => jsonReply(openApi()));
+
+for (const name of operationNames) {
+  app.on(catalogue[name].method, routeOf(catalogue[name].path), (context) => serve(name, context));
+}
+
+const byPath = Map.groupBy(Object.values(catalogue), (operation) => operation.path);
+for (const [path, operations] of byPath) {
+  const allow = operations.map((operation) => operation.method);
+  app.all(routeOf(path), () =>
+    refuse("method_not_allowed", `${path} takes ${allow.join(" or ")}.`, { allow }),
+  );
+}
+
+app.notFound((context) => {
+  const path = context.req.path.replace(/^\/v1\/worlds\/[^/]+/, "/v1/worlds/{world}");
+  const fix = suggest(path, byPath.keys(), "GET /openapi.json lists the routes");
+  refuse("no_such_route", `There is no such route${fix}`);
+});
+
+app.onError((error) => problemReply(problemFrom(error, "A request")));

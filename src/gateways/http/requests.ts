@@ -1,0 +1,130 @@
+import { overLimit, refuse, refuseField } from "../../kernel/refusal.ts";
+import { fieldsOf, fromText } from "../../protocol/fields.ts";
+import { limits } from "../../protocol/limits.ts";
+import { hasJsonBody, type Operation } from "../../protocol/operation.ts";
+import { type Body, chunksOf } from "../../service/bytes.ts";
+
+type Fields = Record<string, unknown>;
+
+export function bearerToken(request: Request): string {
+  const header = request.headers.get("authorization");
+  if (!header) refuse("token_missing", "Send a token, as `Authorization: Bearer TOKEN`.");
+  return (
+    /^bearer +(\S+)$/i.exec(header)?.[1] ??
+    refuse("token_invalid", "The Authorization header must read `Bearer TOKEN`.")
+  );
+}
+
+export function header(request: Request, name: string, maxChars: number): string | undefined {
+  const value = request.headers.get(name);
+  if (value === "") refuseField("invalid_input", name, "is an empty header; leave it out");
+  if (value && value.length > maxChars) {
+    refuseField("too_large", name, `is over the limit of ${maxChars} characters; make it smaller`);
+  }
+  return value ?? undefined;
+}
+
+/** The values in a URL's path, by the route's template. An artifact's path takes all the rest. */
+export function pathValues(operation: Operation, url: URL): Record<string, string> {
+  const parts = url.pathname.split("/");
+  const values = operation.path.split("/").flatMap((template, index) => {
+    const field = /^\{(\w+)\}$/.exec(template)?.[1];
+    if (field === undefined) return [];
+    const text = field === "path" ? parts.slice(index).join("/") : (parts[index] ?? "");
+    return [[field, decode(field, text)]];
+  });
+  return Object.fromEntries(values);
+}
+
+function decode(field: string, text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    refuseField("malformed_request", field, "is not percent-encoded UTF-8; write % itself as %25");
+  }
+}
+
+export function bodyOf(request: Request): Body {
+  const length = request.headers.get("content-length");
+  return { stream: request.body, length: length === null ? undefined : Number(length) };
+}
+
+/** An operation's whole input: the path's fields, with the JSON body or else the query. */
+export async function inputOf(operation: Operation, request: Request, url: URL, inPath: Fields) {
+  const isJson = hasJsonBody(operation);
+  const [stray] = isJson ? url.searchParams.keys() : [];
+  if (stray !== undefined) {
+    refuseField(
+      "invalid_input",
+      stray.slice(0, limits.nameChars),
+      "is in the query; this route takes its fields in a JSON body",
+    );
+  }
+  const fields = isJson ? await jsonBody(operation, bodyOf(request)) : queryOf(operation, url);
+  const repeated = Object.keys(inPath).find(
+    (field) => field in fields && fields[field] !== inPath[field],
+  );
+  if (repeated) refuseField("invalid_input", repeated, "is given by the route; leave it out");
+  return { ...fields, ...inPath };
+}
+
+function queryOf(operation: Operation, url: URL): Fields {
+  decode("The query", url.search);
+  const entries = [...new Set(url.searchParams.keys())].map((name) => {
+    const field = fieldsOf(operation).find((one) => one.name === name);
+    const [text = "", ...more] = url.searchParams.getAll(name);
+    if (field?.type === "list") return [name, [text, ...more].flatMap((one) => one.split(","))];
+    if (field && more.length > 0)
+      refuseField("invalid_input", name, "is given twice; give it once");
+    return [name, fromText(field, text)];
+  });
+  return Object.fromEntries(entries);
+}
+
+async function jsonBody(operation: Operation, body: Body): Promise<Fields> {
+  const text = await textOf(body, operation.bodyLimit ?? "requestBytes");
+  if (text.trim() === "") return {};
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the body, which may hold a secret.
+    const where = /line \d+ column \d+/.exec(String(error))?.[0];
+    const hint = text.includes("\0")
+      ? "Send it as UTF-8, not UTF-16"
+      : "Check its quotes, commas and brackets";
+    refuse(
+      "malformed_request",
+      `The body is not valid JSON${where ? ` at ${where}` : ""}. ${hint}.`,
+    );
+  }
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return { ...value };
+  refuse("invalid_input", 'The body must be a JSON object, such as {"name": "…"}.');
+}
+
+async function textOf(body: Body, limit: "requestBytes" | "planBytes"): Promise<string> {
+  const checkSize = (size: number) => {
+    if (size <= limits[limit]) return;
+    refuse(
+      "too_large",
+      `The body is over ${limits[limit]} bytes. Put large data in an artifact.`,
+      overLimit(limit),
+    );
+  };
+  checkSize(body.length ?? 0);
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+  const decode = (chunk?: Uint8Array) => {
+    try {
+      return decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      refuse("malformed_request", "The body is not UTF-8. Save or encode it as UTF-8.");
+    }
+  };
+  let [text, size] = ["", 0];
+  for await (const chunk of chunksOf(body)) {
+    size += chunk.length;
+    checkSize(size);
+    text += decode(chunk);
+  }
+  return text + decode();
+}

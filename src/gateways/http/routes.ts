@@ -1,0 +1,51 @@
+import type { Context } from "hono";
+import type { Bindings } from "../../kernel/bindings.ts";
+import { catalogue, type OperationName } from "../../protocol/catalogue.ts";
+import { limits } from "../../protocol/limits.ts";
+import { call } from "../../service/call.ts";
+import { openSocket, redeem } from "../../service/events.ts";
+import { authenticate, type Envelope, type Session } from "../../service/session.ts";
+import { download, upload } from "./artifacts.ts";
+import { eventStream } from "./event-stream.ts";
+import { jsonReply } from "./replies.ts";
+import { bearerToken, header, inputOf, pathValues } from "./requests.ts";
+
+/** Turns a request on an operation's route into a call. The token is checked before the body is read. */
+export async function serve(
+  name: OperationName,
+  context: Context<{ Bindings: Bindings }>,
+): Promise<Response> {
+  const operation = catalogue[name];
+  const request = context.req.raw;
+  const url = new URL(request.url);
+  const { world, ...inPath } = pathValues(operation, url);
+  const envelope: Envelope = {
+    env: context.env,
+    operation: name,
+    world,
+    attempt: header(request, "Attempt", limits.nameChars),
+    idempotencyKey: header(request, "Idempotency-Key", limits.idempotencyKeyChars),
+    signal: request.signal,
+    waitUntil: (work) => context.executionCtx.waitUntil(work),
+  };
+  const session = await sessionOf(envelope, request, url);
+  const input = await inputOf(operation, request, url, inPath);
+
+  if (operation.bytes === "request") return upload(session, request, input);
+  if (operation.bytes === "reply") return download(session, request, input);
+  if (name === "events.list") {
+    if (request.headers.get("upgrade")?.toLowerCase() === "websocket")
+      return openSocket(session, input);
+    if (request.headers.get("accept")?.includes("text/event-stream"))
+      return eventStream(session, request, input);
+  }
+  return jsonReply(await call(session, input), operation.creates ? 201 : 200);
+}
+
+/** A browser cannot put a header on a stream, so the log also takes a ticket in its query. */
+function sessionOf(envelope: Envelope, request: Request, url: URL): Promise<Session> {
+  const ticket = envelope.operation === "events.list" ? url.searchParams.get("ticket") : null;
+  if (ticket === null) return authenticate(envelope, bearerToken(request));
+  url.searchParams.delete("ticket");
+  return redeem(envelope, ticket);
+}

@@ -1,0 +1,6 @@
+import { app } from "./gateways/http/app.ts";
+
+export { Tenant } from "../durable-objects/tenant.ts";
+export { World } from "../durable-objects/world.ts";
+
+export default app;

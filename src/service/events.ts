@@ -1,0 +1,28 @@
+import { SOCKET_CALL } from "../kernel/bindings.ts";
+import { Refusal, refuse } from "../kernel/refusal.ts";
+import { foldName } from "../protocol/names.ts";
+import { inputOf } from "./call.ts";
+import { ask, callOf, worldStub } from "./objects.ts";
+import { secretsOf } from "./secrets.ts";
+import { admit, type Envelope, type Session } from "./session.ts";
+
+/** Uses a ticket up, and gives the session of whoever asked for it. */
+export async function redeem(envelope: Envelope, text: string): Promise<Session> {
+  const { signer } = await secretsOf(envelope.env);
+  const ticket = await signer.verify(text);
+  if (ticket?.kind !== "ticket" || ticket.worldName !== foldName(envelope.world ?? "")) {
+    refuse("token_invalid", "That is not a ticket for this world. POST to its /tickets for one.");
+  }
+  const session = admit({ ...envelope, signer, credential: ticket.holder });
+  await ask(session, "ticket.redeem", { id: ticket.id, expiresAt: ticket.expiresAt });
+  return session;
+}
+
+/** Hands the connection to the world, which can then sleep with it open. */
+export async function openSocket(session: Session, raw: unknown): Promise<Response> {
+  const call = callOf(session, "events.list", { ...inputOf("events.list", raw), wait: undefined });
+  const headers = { upgrade: "websocket", [SOCKET_CALL]: encodeURIComponent(JSON.stringify(call)) };
+  const response = await worldStub(session).fetch(new Request("https://world/events", { headers }));
+  if (response.webSocket) return response;
+  throw new Refusal(await response.json());
+}

@@ -1,0 +1,86 @@
+import type { ObjectStub, WorldStub } from "../kernel/bindings.ts";
+import type { Call, RuleInput, RuleName, RuleOutput } from "../kernel/call.ts";
+import { worldAddress } from "../kernel/messages.ts";
+import { outputOf, Refusal, refuse } from "../kernel/refusal.ts";
+import { catalogue } from "../protocol/catalogue.ts";
+import { toMs } from "../protocol/durations.ts";
+import { foldName } from "../protocol/names.ts";
+import { isWrite } from "../protocol/operation.ts";
+import type { Session } from "./session.ts";
+
+const TRIES = 3;
+
+export function worldStub({ env, credential, world }: Session): WorldStub {
+  if (credential.kind === "operator" || world === undefined) throw new Error("No world is named.");
+  return env.WORLDS.getByName(worldAddress(credential.tenant, foldName(world)));
+}
+
+/** The operator names a tenant in the input; a tenant key names its own. */
+function stubFor(session: Session, input: object): ObjectStub {
+  const { env, credential, operation } = session;
+  if (catalogue[operation].object === "world") return worldStub(session);
+  if (credential.kind === "tenant") return env.TENANTS.getByName(credential.tenantName);
+  if ("name" in input) return env.TENANTS.getByName(foldName(String(input.name)));
+  throw new Error("No tenant is named.");
+}
+
+export function callOf(session: Session, rule: RuleName, input: object): Call {
+  const { credential, operation } = session;
+  const ms = "wait" in input ? toMs(String(input.wait)) : 0;
+  const wait = ms > 0 ? { ms, id: crypto.randomUUID() } : undefined;
+  return { credential, operation, rule, input, attempt: attemptOf(session, input), wait };
+}
+
+/** The route, the header and the token can each name an attempt, and must then agree. */
+function attemptOf({ credential, operation, attempt }: Session, input: object): string | undefined {
+  const inRoute = catalogue[operation].onAttempt && "id" in input ? String(input.id) : undefined;
+  const inToken = credential.kind === "attempt" ? credential.attempt : undefined;
+  const [named, other] = new Set([inRoute, attempt, inToken].filter((id) => id !== undefined));
+  if (other === undefined) return named;
+  refuse(
+    "not_holder",
+    "The route, the Attempt header and the token name different attempts. Use each attempt's own.",
+  );
+}
+
+/** Runs one rule in the object that holds it. */
+export async function ask<Name extends RuleName>(
+  session: Session,
+  rule: Name,
+  input: RuleInput<Name>,
+  idempotency?: Call["idempotency"],
+): Promise<RuleOutput<Name>> {
+  const call = { ...callOf(session, rule, input), idempotency };
+  // A call that failed may have committed, so only one that is safe to repeat is tried again.
+  const operation = catalogue[session.operation];
+  const mayRepeat = !isWrite(operation) || operation.repeatable || idempotency !== undefined;
+  for (let tries = 1; ; tries++) {
+    try {
+      return outputOf(await callOnce(session, stubFor(session, input), call)) as RuleOutput<Name>;
+    } catch (error) {
+      if (error instanceof Refusal || !(error instanceof Error)) throw error;
+      if ("overloaded" in error && error.overloaded) {
+        refuse("too_busy", "The world is overloaded. Try again in a second.", { retryAfter: 1 });
+      }
+      if (!("retryable" in error && error.retryable)) throw error;
+      if (!mayRepeat || tries === TRIES) {
+        refuse(
+          "unavailable",
+          "The world was restarting. Repeat the request; with an Idempotency-Key that is safe.",
+        );
+      }
+    }
+  }
+}
+
+async function callOnce({ signal, waitUntil }: Session, stub: ObjectStub, call: Call) {
+  const { wait } = call;
+  if (!wait) return stub.call(call);
+  const abandon = () => waitUntil(stub.abandon(wait.id));
+  signal.addEventListener("abort", abandon);
+  try {
+    return await stub.call(call);
+  } finally {
+    signal.removeEventListener("abort", abandon);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Bindings } from "../kernel/bindings.ts";
+import type { Credential } from "../kernel/credentials.ts";
+import { refuse } from "../kernel/refusal.ts";
+import { quote } from "../kernel/suggestions.ts";
+import type { Signer } from "../kernel/tokens.ts";
+import { catalogue, type OperationName } from "../protocol/catalogue.ts";
+import { limits } from "../protocol/limits.ts";
+import { foldName } from "../protocol/names.ts";
+import type { CallerKind } from "../protocol/operation.ts";
+import { secretsOf } from "./secrets.ts";
+
+/** What a gateway knows of a request before it has read the input. */
+export interface Envelope {
+  env: Bindings;
+  operation: OperationName;
+  /** The world's name, for an operation within one. */
+  world?: string | undefined;
+  attempt?: string | undefined;
+  idempotencyKey?: string | undefined;
+  /** Aborts when the caller has gone. */
+  signal: AbortSignal;
+  /** Lets work outlast a caller that has gone. */
+  waitUntil(work: Promise<unknown>): void;
+}
+
+/** A request whose token is ours and of a kind that may make it. No object has woken yet. */
+export interface Session extends Envelope {
+  credential: Credential;
+  signer: Signer;
+}
+
+const TOKEN_NAMES: Record<CallerKind, string> = {
+  operator: "the operator's token",
+  tenant: "a tenant key",
+  member: "a member's token",
+  attempt: "an attempt's token",
+};
+
+export async function authenticate(envelope: Envelope, token: string): Promise<Session> {
+  const { signer, isOperator } = await secretsOf(envelope.env);
+  const claims = await signer.verify(token);
+  if (claims && claims.kind !== "ticket") return admit({ ...envelope, signer, credential: claims });
+  if (!claims && token.length <= limits.tokenChars && isOperator(token)) {
+    return admit({ ...envelope, signer, credential: { kind: "operator" } });
+  }
+  refuse(
+    "token_invalid",
+    "The token is not one that this service issued. Check that it is whole, and for this service.",
+  );
+}
+
+export function admit(session: Session): Session {
+  const { credential, operation, world } = session;
+  const { callers } = catalogue[operation];
+  if (!callers.includes(credential.kind)) {
+    const wanted = callers.map((kind) => TOKEN_NAMES[kind]).join(" or ");
+    const fix =
+      credential.kind === "tenant" && callers.includes("member")
+        ? " Create an agent, and use its token."
+        : "";
+    refuse(
+      "wrong_caller",
+      `${operation} takes ${wanted}, and this is ${TOKEN_NAMES[credential.kind]}.${fix}`,
+    );
+  }
+  if (world !== undefined && world.length > limits.nameChars) {
+    refuse("not_found", `No world has a name of over ${limits.nameChars} characters.`);
+  }
+  if ("worldName" in credential && foldName(world ?? "") !== credential.worldName) {
+    refuse("not_found", `This token sees no such world. It is for ${quote(credential.worldName)}.`);
+  }
+  return session;
+}
