@@ -1,6 +1,7 @@
 import { type Client, type ClientOptions, createClient } from "../client/index.ts";
 import { toDuration } from "../protocol/durations.ts";
 import type { Operation } from "../protocol/operation.ts";
+import { badInput } from "./exits.ts";
 import type { SharedFlags } from "./flags.ts";
 import { findTarget } from "./target.ts";
 import { note } from "./terminal/output.ts";
@@ -24,6 +25,8 @@ interface Needs {
 
 export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Connection> {
   const { operation, patience = toDuration(FIRST_ANSWER_MS) } = needs;
+  checkHeader("--attempt", flags.attempt);
+  checkHeader("--idempotency-key", flags.idempotencyKey);
   const forOperator = operation?.callers.every((caller) => caller === "operator");
   const target = findTarget(flags, forOperator ? "operatorToken" : "tenantKey");
   const { url, world } = target;
@@ -42,6 +45,11 @@ export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Co
     client: own.with({ token, attempt: flags.attempt }),
     commandLine: (words, rest = []) => shellWords([...program, ...words, ...target.flags, ...rest]),
   };
+}
+
+function checkHeader(flag: string, value: string | undefined): void {
+  if (value === undefined || /^[ -~]+$/.test(value)) return;
+  throw badInput(`${flag} must be one line of plain ASCII.`);
 }
 
 /** Gives up soon on a service that never answered, and tells of each later outage once. */

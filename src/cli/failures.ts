@@ -15,13 +15,24 @@ export function reportFailure(error: unknown, json: boolean): number {
     return exitCodes.bug;
   }
   if (json) printJson(problem);
-  note(`error: ${problem.detail}`, "red");
-  const faults: PlacedFault[] = problem.errors ?? [];
-  for (const { at, field, message } of faults) {
-    if (!at && faults.length === 1 && problem.detail.includes(message)) continue;
-    note(`  ${[at, field, message].filter(Boolean).join(": ")}`);
-  }
+  printProblem(problem);
   return problem.status >= 500 ? exitCodes.unreachable : exitCodes.refused;
+}
+
+/** `detail` often spells out the faults. Each is said once, on a line of its own if need be. */
+function printProblem({ detail, errors = [] }: Problem): void {
+  const faults: PlacedFault[] = errors;
+  const sentenceOf = ({ field, message }: PlacedFault) => `${field} ${message}`.trim();
+  const lineOf = (fault: PlacedFault) => [fault.at, sentenceOf(fault)].filter(Boolean).join(": ");
+  const rest = faults
+    .map(sentenceOf)
+    .reduce((text, one) => text.replace(`${one}.`, "").replace(one, ""), detail)
+    .trim();
+
+  const lines = faults.map(lineOf);
+  const headline = rest || (lines.length > 1 ? `There are ${lines.length} faults.` : lines.pop());
+  note(`error: ${headline}`, "red");
+  for (const line of lines) note(`  ${line}`);
 }
 
 function problemIn(error: unknown): Problem | undefined {

@@ -63,6 +63,7 @@ test("a refused plan exits with 2, with the line of each fault", async () => {
   expect(await run.exited).toBe(2);
   expect(run.stderr()).toContain("plan.yaml:6: tasks[2].title");
   expect(run.stderr()).toContain("plan.yaml:7: tasks[2].lease");
+  expect(run.stderr().match(/must be a duration/g)).toHaveLength(1);
   expect((await world.client.runs.list()).items).toEqual([]);
 });
 
@@ -89,6 +90,7 @@ test("Ctrl-C leaves the run going; followed again and cancelled, it exits with 4
   expect(await world.output(["status", id])).toMatch(/last +waiting +waits for 1\.10/);
 
   const follower = world.start(["status", id, "--wait"]);
+  await follower.waitFor(/^Run /);
   await world.output(["tasks", "cancel", id]);
   expect(await follower.exited).toBe(4);
 });

@@ -125,6 +125,19 @@ test("a cancel stops the program, even one that ignores SIGTERM", async () => {
   expect((await run.task("deaf")).state).toBe("cancelled");
 });
 
+test("a lost lease stops the program", async () => {
+  const world = await newWorld();
+  await planScripts(world, { slow: { script: "echo begun >&2; exec sleep 600", lease: "2s" } });
+  const worker = world.start(["work", ...BY_KEY]);
+  await worker.waitFor(/begun/);
+  const [held] = (await world.client.tasks.list({ state: "running" })).items;
+  const { id = "", agent = "" } = held?.attempt ?? {};
+  await world.output(["attempts", "fail", id, "--as", agent, "--reason", "taken away"]);
+  await worker.waitFor(/^lost +slow/);
+  worker.child.kill("SIGTERM");
+  expect(await worker.exited).toBe(0);
+});
+
 test("a stopped worker gives its task back, though the program then exits with 0", async () => {
   const world = await newWorld();
   const script = "trap 'exit 0' TERM; echo begun >&2; while :; do sleep 0.1; done";

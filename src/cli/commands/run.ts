@@ -7,7 +7,6 @@ import { readInput } from "../documents/document.ts";
 import { type SharedFlags, withSharedOptions } from "../flags.ts";
 import { cursorNow, followRun } from "../runs/follow.ts";
 import { note, print, printJson } from "../terminal/output.ts";
-import { counted, oneLine } from "../terminal/text.ts";
 
 const EXIT_CODES = `
 Exit codes:
@@ -39,8 +38,5 @@ async function run(file: string, flags: SharedFlags & { detach?: boolean }): Pro
     print(created.id);
     return note(`Follow it: ${connection.commandLine(["status", created.id, "--wait"])}`);
   }
-  const size = counted(created.counts.total, "task");
-  const before = created.endedAt ? "; its key names this run, which has already ended" : "";
-  (json ? note : print)(`Run ${created.id}: ${oneLine(created.title)} (${size}${before})`, "bold");
   await followRun(connection, created, { cursor, json });
 }

@@ -65,7 +65,7 @@ async function showWorld(client: Client, { json }: StatusFlags): Promise<void> {
   printTable(rows, ["run", "state", "time", "tasks", "title"]);
   if (runs.hasMore) print("Older runs: sharedworld runs list --all", "dim");
 
-  print(members.items.length > 0 ? "" : "\nNo members yet. `sharedworld work` enrols one.");
+  print(members.items.length > 0 ? "" : "\nNo members. `sharedworld work` enrols one.");
   const people = members.items.map((member) => ({ ...member, member: member.name }));
   printTable(people, ["member", "role", "kind", "state", "skills"]);
   if (members.hasMore) print("More members: sharedworld agents list --all", "dim");

@@ -38,14 +38,14 @@ export class WorkerAdvice {
   async look(run: Run): Promise<void> {
     if (Date.now() - this.#lookedAt < LOOK_EVERY_MS) return;
     const unserved = run.counts.ready > 0 ? await this.#unserved(run).catch(noneIfRefused) : [];
-    const wanted = new Map(unserved.map((task) => [this.#commandFor(task), task]));
+    const wanted = new Map(unserved.toReversed().map((task) => [this.#commandFor(task), task]));
     const fresh = [...wanted].filter(([command]) => !this.#given.has(command));
 
     // A worker between two tasks looks absent for a moment, so it must be missed twice.
     const due = fresh.filter(([command]) => this.#suspected.has(command));
     for (const [command, task] of due.slice(0, ADVICE_AT_ONCE)) {
       this.#given.add(command);
-      note(`No worker is taking the tasks for ${claimantOf(task)}. Start one:`, "yellow");
+      note(`No worker is there for ${task.key} (${claimantOf(task)}). Start one:`, "yellow");
       note(`  ${command}`);
     }
     this.#suspected = new Set(wanted.keys());

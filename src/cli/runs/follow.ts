@@ -15,6 +15,8 @@ const TYPES = [
 
 /** Lets events gather, so that a busy run is read in pages and not an event at a time. */
 const GATHER_MS = 100;
+/** Counting a run's tasks costs the world more the more there are, so it is asked less often. */
+const GATHER_MS_PER_TASK = 0.05;
 
 /** The end of the log, to be taken before the run is read. Some roles may not read the log. */
 export async function cursorNow({ client }: Connection): Promise<string | undefined> {
@@ -43,6 +45,7 @@ export async function followRun(
     process.exit();
   };
   process.once("SIGINT", leave).once("SIGTERM", leave);
+  progress.announce();
 
   const ending =
     cursor === undefined || isFinal(run.state)
@@ -78,6 +81,6 @@ async function watch(connection: Connection, first: Run, start: string, progress
     progress.update(run);
     if (isFinal(run.state)) continue;
     await advice.look(run);
-    await pause(GATHER_MS);
+    await pause(Math.max(GATHER_MS, run.counts.total * GATHER_MS_PER_TASK));
   }
 }

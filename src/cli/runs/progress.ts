@@ -1,7 +1,7 @@
 import { isFinal, type Run, type WorldEvent } from "../../client/index.ts";
 import { FINAL_STATES } from "../../protocol/records/tasks.ts";
 import { isLive, note, print, setFooter } from "../terminal/output.ts";
-import { oneLine, span } from "../terminal/text.ts";
+import { counted, oneLine, span } from "../terminal/text.ts";
 import { countsOf, durationOf, STYLES } from "./wording.ts";
 
 const BAR_CELLS = 24;
@@ -20,6 +20,12 @@ export class Progress {
     this.#run = run;
     this.#write = json ? note : print;
     if (!json && isLive()) this.#redraw = setInterval(() => this.#draw(), REDRAW_MS);
+  }
+
+  announce(): void {
+    const { id, title, counts, endedAt } = this.#run;
+    const size = counted(counts.total, "task") + (endedAt ? ", already ended" : "");
+    this.#write(`Run ${id}: ${oneLine(title)} (${size})`, "bold");
   }
 
   update(run: Run): void {

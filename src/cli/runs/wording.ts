@@ -35,7 +35,7 @@ export function durationOf({ createdAt, endedAt }: Run): string {
 /** Who may claim a task: `role reviewer, skill rust`, or `any agent`. */
 export function claimantOf({ kind, role, skill, assignee }: Task): string {
   const demands = [assignee, role && `role ${role}`, skill && `skill ${skill}`].filter(Boolean);
-  return (demands.join(", ") || "any agent") + (kind === "work" ? "" : ` (kind ${kind})`);
+  return (demands.join(", ") || "any agent") + (kind === "work" ? "" : `, kind ${kind}`);
 }
 
 /** What a task waits for, who holds it, or why it ended. `others` are its run's tasks by id. */
