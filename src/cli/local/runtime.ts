@@ -17,7 +17,7 @@ async function stop(): Promise<never> {
 function fail(error: unknown): never {
   const message = error instanceof Error ? error.message : String(error);
   const cause = error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
-  console.error(`sharedworld: ${message}${cause ? ` (${cause.message})` : ""}`);
+  console.error(`sharedworld: ${message}${cause ? `\n  ${cause.message.split("\n")[0]}` : ""}`);
   process.exit(1);
 }
 

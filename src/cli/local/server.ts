@@ -1,12 +1,9 @@
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { fileURLToPath } from "node:url";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { findLocalCredentials, saveCredentials } from "./credentials.ts";
 import type { DataFolder } from "./data-folder.ts";
 import { provision } from "./provision.ts";
-
-const HOST = "127.0.0.1";
+import { HOST, listen } from "./relay.ts";
 
 /** Derived from wrangler.toml by the build. */
 declare const WORKER_OPTIONS: { name: string; bindings: Record<string, string> };
@@ -16,39 +13,26 @@ export interface LocalServer {
   stop(): Promise<void>;
 }
 
-/** Whoever sees the port answer may read credentials.json at once, so set-up uses another port. */
+/** Whoever gets an answer from the port may read credentials.json at once, so it opens last. */
 export async function startServer(folder: DataFolder, port: number): Promise<LocalServer> {
-  if (port !== 0) await checkPort(port);
-  const miniflare = new Miniflare(optionsFor(folder, 0));
+  const { url, open } = await listen(port);
+  const miniflare = new Miniflare(optionsFor(folder));
   const { operatorToken } = folder.secrets;
   const storedKey = findLocalCredentials(folder.path)?.tenantKey;
 
-  const { origin: privateUrl } = await miniflare.unsafeGetDirectURL();
-  const tenantKey = await provision(privateUrl, operatorToken, storedKey).catch((cause) => {
-    const advice = "Restore it from a backup, or give another --data.";
-    throw new Error(`The data in ${folder.path} cannot be used. ${advice}`, { cause });
-  });
+  const advice = "If the data is damaged, restore it from a backup, or give another --data.";
+  const explain = (cause: unknown): never => {
+    throw new Error(`Cannot start on the data in ${folder.path}. ${advice}`, { cause });
+  };
+  const workerd = await miniflare.unsafeGetDirectURL().catch(explain);
+  const tenantKey = await provision(workerd.origin, operatorToken, storedKey).catch(explain);
 
-  const url = port === 0 ? privateUrl : `http://${HOST}:${port}`;
   saveCredentials(folder.path, { url, operatorToken, tenantKey });
-  if (port !== 0) await miniflare.setOptions(optionsFor(folder, port));
+  open(Number(workerd.port));
   return { url, stop: () => miniflare.dispose() };
 }
 
-async function checkPort(port: number): Promise<void> {
-  const probe = createServer((socket) => socket.destroy()).listen(port, HOST);
-  const advice = "Give another --port, or --port 0 for any free one.";
-  try {
-    await once(probe, "listening");
-  } catch (cause) {
-    const isTaken = cause instanceof Error && "code" in cause && cause.code === "EADDRINUSE";
-    if (isTaken) throw new Error(`Port ${port} is in use. ${advice}`);
-    throw new Error(`Cannot listen on port ${port}. ${advice}`, { cause });
-  }
-  await once(probe.close(), "close");
-}
-
-function optionsFor({ storage, secrets }: DataFolder, port: number) {
+function optionsFor({ storage, secrets }: DataFolder) {
   return convertV4MiniflareOptions({
     ...WORKER_OPTIONS,
     bindings: {
@@ -59,10 +43,10 @@ function optionsFor({ storage, secrets }: DataFolder, port: number) {
     modulesRoot: fileURLToPath(new URL(".", import.meta.url)),
     modules: [{ type: "ESModule", path: fileURLToPath(new URL("./worker.js", import.meta.url)) }],
     resourcePersistencePath: storage,
-    // Miniflare's own port adds a proxy hop, so callers get a socket straight to the Worker.
+    // Miniflare's own port goes through a routing Worker, and is several times slower.
     host: HOST,
     port: 0,
-    unsafeDirectSockets: [{ host: HOST, port }],
+    unsafeDirectSockets: [{ host: HOST, port: 0 }],
     cf: false,
     telemetry: { enabled: false },
     logRequests: false,
