@@ -44,6 +44,7 @@ async function buildAndEnter(file, argv) {
 }
 
 function vitest(argv) {
+  process.env.SHAREDWORLD_USER_PATH = process.env.PATH;
   process.env.PATH = pathWithThisNode();
   return enter("node_modules/vitest/vitest.mjs", ["run", ...argv]);
 }
