@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { build } from "../../scripts/build.js";
@@ -6,7 +6,7 @@ import { build } from "../../scripts/build.js";
 /** Builds the command, and gives the whole run one temporary folder that is then removed. */
 export default async function setup() {
   await build();
-  const folder = mkdtempSync(join(tmpdir(), "sharedworld-tests-"));
+  const folder = await mkdtemp(join(tmpdir(), "sharedworld-tests-"));
   process.env.SHAREDWORLD_TEST_TMP = folder;
-  return () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  return () => rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }

@@ -1,0 +1,84 @@
+// Run by `npm run test:package`: it installs from the registry, which `npm test` has no time for.
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { freshCopy, USER_PATH } from "./checkout.ts";
+import { descendants, survivors } from "./processes.ts";
+import { outputOf, ROOT, start, tempFolder } from "./programs.ts";
+import { SERVING } from "./server.ts";
+
+const EXAMPLE = "node_modules/sharedworld/examples/quickstart";
+
+const CONSUMER = `
+import { createClient, type Run } from "sharedworld";
+
+const client = createClient({ url: "http://127.0.0.1:8787", token: "token" });
+export const run: Promise<Run> = client.run({ tasks: [{ key: "a", title: "A" }] });
+// @ts-expect-error A task needs a title.
+client.tasks.create({ key: "a" });
+// @ts-expect-error A state is not a number.
+export const state: number = (await run).state;
+`;
+
+const IMPORTER = `
+import { readFileSync } from "node:fs";
+import { createClient } from "sharedworld";
+
+const { url, tenantKey } = JSON.parse(readFileSync(".sharedworld/credentials.json", "utf8"));
+console.log(await createClient({ url, token: tenantKey }).artifacts.text("shared/report.md"));
+`;
+
+const asUser = (cwd: string, command: string, ...args: string[]) =>
+  start(command, args, { cwd, env: { PATH: USER_PATH } });
+
+const sources = {
+  async "npm pack"() {
+    const destination = tempFolder();
+    await outputOf(asUser(await freshCopy(), "npm", "pack", "--pack-destination", destination));
+    return join(destination, ...readdirSync(destination));
+  },
+  async "a local git URL"() {
+    const repository = await freshCopy();
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    for (const args of [["init"], ["add", "."], [...identity, "commit", "-m", "Copy"]]) {
+      await outputOf(asUser(repository, "git", ...args));
+    }
+    return `git+file://${repository}`;
+  },
+};
+
+describe.each(Object.entries(sources))("installed from %s", (_name, source) => {
+  const project = tempFolder();
+  const sharedworld = (...args: string[]) => asUser(project, "npx", "--no", "sharedworld", ...args);
+
+  beforeAll(async () => {
+    await outputOf(asUser(project, "npm", "install", "--prefix", project, await source()));
+  });
+
+  test("it serves, runs a plan, and keeps its data outside node_modules", async () => {
+    const server = sharedworld("serve", "--port", "0");
+    try {
+      await server.waitFor(SERVING);
+      const run = sharedworld("run", `${EXAMPLE}/plan.yaml`);
+      await run.waitFor(/^Run /);
+      const worker = ["node", `${EXAMPLE}/worker.mjs`];
+      await outputOf(sharedworld("work", "--exit-when-idle", "1s", "--", ...worker));
+      expect(await outputOf(run)).toContain("17 words in all");
+      expect(existsSync(join(project, ".sharedworld", "storage"))).toBe(true);
+
+      writeFileSync(join(project, "importer.mjs"), IMPORTER);
+      expect(await outputOf(asUser(project, "node", "importer.mjs"))).toContain("fox: 9 words");
+    } finally {
+      const family = descendants(server.child.pid);
+      server.child.kill("SIGTERM");
+      await expect.poll(() => survivors(family), { timeout: 30_000 }).toEqual([]);
+    }
+  });
+
+  test("its types check a consumer", async () => {
+    writeFileSync(join(project, "consumer.mts"), CONSUMER);
+    const tsc = join(ROOT, "node_modules", ".bin", "tsc");
+    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022"];
+    expect(await outputOf(asUser(project, tsc, ...flags, "consumer.mts"))).toBe("");
+  });
+});
