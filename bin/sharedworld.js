@@ -6,7 +6,7 @@ const cli = new URL("../dist/cli.js", import.meta.url);
 
 // npx runs the command through a shell, which dies of a signal without passing it on.
 const { npm_lifecycle_event: event, npm_lifecycle_script: script } = process.env;
-if (event === "npx" && /^"?sharedworld/.test(script)) followParent();
+if (event === "npx" && /^\W?sharedworld/.test(script)) followParent();
 
 launch(() => {
   if (!existsSync(cli)) throw new Error("The command is not built yet. Run `npm run build`.");
