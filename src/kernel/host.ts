@@ -55,6 +55,11 @@ export class Host {
     await this.#alarm.load();
   }
 
+  /** How many calls are parked. */
+  get waiting(): number {
+    return this.#waiters.size;
+  }
+
   call(call: Call): Promise<Answer<unknown>> {
     return new Promise((answer) => this.#enqueue(this.#workOf({ call, answer })));
   }

@@ -13,7 +13,8 @@ export function quote(text: string): string {
 export function nearest(text: string, candidates: Iterable<string>): string | undefined {
   const wanted = foldName(text.slice(0, QUOTED_CHARS));
   let best: string | undefined;
-  let least = Math.max(2, wanted.length / 2) + 1;
+  // A slip changes at most half of a word, so a short word is near very little.
+  let least = Math.floor(wanted.length / 2) + 1;
   for (const candidate of candidates) {
     const folded = foldName(candidate);
     const isPart = wanted.length > 3 && (folded.includes(wanted) || wanted.includes(folded));

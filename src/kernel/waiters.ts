@@ -26,6 +26,10 @@ export class Waiters {
     this.#onTimeUp = onTimeUp;
   }
 
+  get size(): number {
+    return this.#waiting.size;
+  }
+
   hasRoomFor(id: string): boolean {
     return this.#waiting.size < limits.waitersPerObject || this.#waiting.has(id);
   }

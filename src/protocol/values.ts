@@ -38,9 +38,10 @@ export const prose = text(limits.textChars);
 export const lines = z.array(line).max(limits.listItems);
 
 export function duration(minMs: number, maxMs: number) {
+  const error = "must be a duration such as 500ms, 30s, 5m, 2h or 7d";
   return z
-    .string()
-    .regex(DURATION, { error: "must be a duration such as 500ms, 30s, 5m, 2h or 7d", abort: true })
+    .string(error)
+    .regex(DURATION, { error, abort: true })
     .refine(
       (value) => toMs(value) >= minMs && toMs(value) <= maxMs,
       `must be from ${toDuration(minMs)} to ${toDuration(maxMs)}`,

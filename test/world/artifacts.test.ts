@@ -1,0 +1,213 @@
+import { env } from "cloudflare:workers";
+import { expect, test } from "vitest";
+import { everyItem } from "../../src/client/index.ts";
+import { claim, codeOf, newWorld, planOf, range, refusal } from "../harness.ts";
+
+const path = "shared/notes.md";
+const keysInR2 = async (world) =>
+  (await env.ARTIFACTS.list({ prefix: `${world.tenant.id}/${world.id}/` })).objects;
+
+test("every write is a version with its checksum and base, and the old ones stay", async () => {
+  const { admin } = await newWorld();
+  expect(await admin.artifacts.put({ path, body: "abc" })).toMatchObject({
+    ref: "artifact://shared/notes.md@1",
+    sha256: "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+    size: 3,
+    contentType: "text/markdown",
+  });
+  await admin.artifacts.put({ path, body: "" });
+  expect([await admin.artifacts.text(path), await admin.artifacts.text(`${path}@1`)]).toEqual([
+    "",
+    "abc",
+  ]);
+  expect((await admin.artifacts.versions({ path })).items).toMatchObject([
+    { version: 1, base: 0, state: "published" },
+    { version: 2, base: 1, state: "current" },
+  ]);
+});
+
+test("If-Match refuses a stale write and gives the current version", async () => {
+  const world = await newWorld();
+  const put = (headers) => world.http("PUT", `/artifacts/${path}`, { body: "x", headers });
+  expect((await put({ "if-match": "*" })).status).toBe(409);
+  const etag = (await put({ "if-none-match": "*" })).headers.get("etag");
+  const racers = await Promise.all(range(4).map(() => put({ "if-match": etag })));
+  expect(racers.map((reply) => reply.status).sort()).toEqual([201, 409, 409, 409]);
+  expect(await (await put({ "if-match": etag })).json()).toMatchObject({ currentVersion: 2 });
+});
+
+test.each([
+  ["bytes=2-4", 206, "234", "bytes 2-4/10"],
+  ["bytes=7-", 206, "789", "bytes 7-9/10"],
+  ["bytes=-2", 206, "89", "bytes 8-9/10"],
+  ["bytes=8-99", 206, "89", "bytes 8-9/10"],
+  ["bytes=0-1,3-4", 200, "0123456789", null],
+  ["bytes=10-", 416, expect.stringContaining("10 bytes"), "bytes */10"],
+])("Range: %s answers %i", async (range, status, body, contentRange) => {
+  const world = await newWorld();
+  await world.admin.artifacts.put({ path, body: "0123456789" });
+  const reply = await world.http("GET", `/artifacts/${path}`, { headers: { range } });
+  expect([reply.status, await reply.text(), reply.headers.get("content-range")]).toEqual([
+    status,
+    body,
+    contentRange,
+  ]);
+});
+
+test.each(["text/html", "image/svg+xml", "text/javascript", "text/plain; a=b, text/html"])(
+  "%s is served so that no browser runs it",
+  async (contentType) => {
+    const { admin } = await newWorld();
+    await admin.artifacts.put({
+      path: 'shared/页 "1".html',
+      body: "<script>1</script>",
+      contentType,
+    });
+    const reply = await admin.artifacts.get('shared/页 "1".html');
+    expect(Object.fromEntries(reply.headers)).toMatchObject({
+      "content-type": "application/octet-stream",
+      "content-disposition": "attachment; filename*=UTF-8''%E9%A1%B5%20%221%22.html",
+      "content-security-policy": "sandbox; default-src 'none'",
+      "x-content-type-options": "nosniff",
+    });
+    await reply.body.cancel();
+  },
+);
+
+test("a listing pages through a prefix, whatever its characters", async () => {
+  const { admin } = await newWorld();
+  const folder = `shared/${"long_%".repeat(12)}/`;
+  const inside = ["a", "b/c", "😀"].map((name) => folder + name);
+  for (const path of [...inside, "shared/z", `${folder.slice(0, -1)}0`])
+    await admin.artifacts.put({ path, body: "x" });
+  const items = await Array.fromAsync(
+    everyItem(admin.artifacts.list, { prefix: folder, limit: 1 }),
+  );
+  expect(items.map((item) => item.path)).toEqual(inside);
+});
+
+test.each([
+  "shared%2F..%2Fsystem%2Fx",
+  "notes.md",
+  "shared//x",
+  "shared/x@3",
+  "shared/a%00b",
+  "shared/%ff",
+])("the path %s is refused", async (path) => {
+  const reply = await (await newWorld()).http("PUT", `/artifacts/${path}`, { body: "x" });
+  expect(await reply.json()).toMatchObject({ status: 400, errors: [{ field: "path" }] });
+});
+
+test("outside a task only its owner replaces an artifact, and only a tenant key writes system/", async () => {
+  const world = await newWorld();
+  const [a, b] = [await world.agent("a"), await world.agent("b")];
+  await a.artifacts.put({ path, body: "a's" });
+  expect(await codeOf(b.artifacts.put({ path, body: "b's" }))).toBe("not_owner");
+  expect(await codeOf(b.artifacts.transfer({ path, owner: "b" }))).toBe("not_owner");
+  await a.artifacts.transfer({ path, owner: "b" });
+  expect((await b.artifacts.put({ path, body: "b's" })).owner).toBe(b.id);
+
+  await world.admin.artifacts.put({ path: "system/rules.md", body: "Be kind." });
+  expect(await a.artifacts.text("system/rules.md")).toBe("Be kind.");
+  expect(await codeOf(a.artifacts.put({ path: "system/new.md", body: "x" }))).toBe("not_permitted");
+});
+
+test("a draft is seen by its task's attempts alone until it is accepted (G10)", async () => {
+  const world = await newWorld();
+  const [a, b, other] = [
+    await world.agent("a"),
+    await world.agent("b"),
+    await world.agent("other"),
+  ];
+  await world.admin.artifacts.put({ path, body: "old" });
+  await world.admin.tasks.create({ title: "Edit", contract: { artifacts: [path] } });
+  const first = await claim(a);
+  expect((await first.put(path, "new")).state).toBe("draft");
+
+  expect(await other.artifacts.text(path)).toBe("old");
+  expect(await codeOf(other.artifacts.get(`${path}@2`))).toBe("not_found");
+  expect((await other.artifacts.versions({ path })).items).toHaveLength(1);
+  expect(await world.events({ types: ["artifact.drafted"] }, other)).toEqual([]);
+
+  await first.release();
+  const second = await claim(b);
+  expect(await second.client.artifacts.text(path)).toBe("new");
+  await second.submit();
+  expect(await other.artifacts.text(path)).toBe("new");
+});
+
+async function twoEditors() {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  await world.admin.runs.create(planOf({ fast: [], slow: [] }));
+  const [fast, slow] = [await claim(agent), await claim(agent)];
+  await slow.put("shared/extra.md", "extra");
+  await slow.put(path, "slow");
+  await fast.put(path, "fast");
+  await fast.submit();
+  return { world, agent, slow };
+}
+
+test("a draft whose base has moved is rework, and none of the task's drafts lands", async () => {
+  const { world, agent, slow } = await twoEditors();
+  await slow.put(path, "slow, again");
+  expect(await slow.submit()).toMatchObject({
+    state: "ready",
+    result: null,
+    lastAttempt: { outcome: "conflict" },
+  });
+  expect((await world.admin.artifacts.list()).items).toMatchObject([{ path, version: 2 }]);
+
+  const again = await claim(agent);
+  await again.put(path, `${await again.client.artifacts.text(path)} and slow`);
+  await again.submit();
+  expect(await agent.artifacts.text(path)).toBe("fast and slow");
+});
+
+test("naming the current version rebases a draft", async () => {
+  const { slow } = await twoEditors();
+  expect((await slow.put(path, "merged", { expectedVersion: 2 })).base).toBe(2);
+  expect((await slow.submit()).state).toBe("completed");
+});
+
+test("a repeated upload makes one version, and other bytes under its key are refused (G2)", async () => {
+  const world = await newWorld();
+  const put = (body) =>
+    world.admin.artifacts.put({ path, body, expectedVersion: 0 }, { idempotencyKey: "k" });
+  expect(await put("one")).toEqual(await put("one"));
+  expect(await codeOf(put("two"))).toBe("idempotency_mismatch");
+  expect(await keysInR2(world)).toHaveLength(1);
+});
+
+test("an attempt that ends during its upload records nothing, and leaves no bytes", async () => {
+  const world = await newWorld();
+  await world.admin.tasks.create({ title: "Work" });
+  const attempt = await claim(await world.agent("a"));
+  const { readable, writable } = new TransformStream();
+  const upload = codeOf(attempt.put(path, readable));
+  await expect
+    .poll(() => world.query("SELECT 1 FROM timers WHERE kind = 'upload'"))
+    .toHaveLength(1);
+  await attempt.release();
+  await new Blob(["late"]).stream().pipeTo(writable);
+
+  expect(await upload).toBe("attempt_ended");
+  await expect.poll(() => keysInR2(world)).toEqual([]);
+});
+
+test("bytes that no version came to name are swept", async () => {
+  const world = await newWorld();
+  await world.admin.artifacts.put({ path, body: "kept" });
+  const problem = await refusal(
+    world.admin.artifacts.put({ path, body: "x", sha256: "0".repeat(64) }),
+  );
+  expect(problem.errors[0].field).toBe("sha256");
+  await expect.poll(() => keysInR2(world)).toHaveLength(1);
+
+  // As if the Worker had died between storing the bytes and recording them.
+  const [{ subject }] = await world.query("SELECT subject FROM timers");
+  await env.ARTIFACTS.put(`${world.tenant.id}/${world.id}/${subject}`, "orphan");
+  await world.pass("1h");
+  await expect.poll(() => keysInR2(world)).toHaveLength(1);
+  expect(await world.admin.artifacts.text(path)).toBe("kept");
+});
