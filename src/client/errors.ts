@@ -1,4 +1,4 @@
-import type { Problem, RefusalCode } from "../protocol/refusals.ts";
+import { type Problem, problemOf, type RefusalCode } from "../protocol/refusals.ts";
 
 /** The service said no. Nothing was changed, unless the status is 500 or above. */
 export class RefusedError extends Error {
@@ -15,6 +15,12 @@ export class RefusedError extends Error {
     this.status = problem.status;
     this.problem = problem;
   }
+}
+
+/** A fault that the client finds by itself is refused as the service would refuse it. */
+export function badInput(field: string, message: string): RefusedError {
+  const errors = [{ field, message }];
+  return new RefusedError(problemOf("invalid_input", `${field} ${message}.`, { errors }));
 }
 
 /** No answer came, even after retries. A write may or may not have happened. */

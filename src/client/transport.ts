@@ -2,7 +2,7 @@ import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { toMs } from "../protocol/durations.ts";
 import { hasJsonBody, isWrite, type Operation, pathFields } from "../protocol/operation.ts";
 import { problem, problemOf } from "../protocol/refusals.ts";
-import { RefusedError, UnreachableError } from "./errors.ts";
+import { badInput, RefusedError, UnreachableError } from "./errors.ts";
 import { withRetries } from "./retries.ts";
 
 /** Silence for this long, beyond any wait that was asked for, counts as a lost request. */
@@ -45,6 +45,8 @@ export async function send<T>(
   options: CallOptions = {},
 ): Promise<T> {
   const operation = catalogue[name];
+  checkHeader("attempt", connection.attempt);
+  checkHeader("idempotencyKey", options.idempotencyKey);
   const { url, rest } = locate(connection, operation, exchange.input);
   const headers = new Headers({ ...exchange.headers, authorization: `Bearer ${connection.token}` });
   if (connection.attempt) headers.set("attempt", connection.attempt);
@@ -97,16 +99,17 @@ function locate(connection: Connection, operation: Operation, input: object) {
   return { url: url.href, rest };
 }
 
+function checkHeader(field: string, value: string | undefined): void {
+  if (value === undefined || /^[ -~]+$/.test(value)) return;
+  throw badInput(field, "must be plain ASCII and not empty, since it travels in a header");
+}
+
 /** A URL would drop `.` and `..` and so name something else: they are refused here instead. */
 function encodeField(field: string, value: unknown): string {
-  const refuse = (message: string) =>
-    new RefusedError(
-      problemOf("invalid_input", `${field} ${message}.`, { errors: [{ field, message }] }),
-    );
-  if (typeof value !== "string" || value === "") throw refuse("is required, as text");
+  if (typeof value !== "string" || value === "") throw badInput(field, "is required, as text");
   const parts = field === "path" ? value.split("/") : [value];
   if (parts.some((part) => part === "." || part === "..")) {
-    throw refuse("must not have . or .. as a part; write it in full");
+    throw badInput(field, "must not have . or .. as a part; write it in full");
   }
   return parts.map(encodeURIComponent).join("/");
 }

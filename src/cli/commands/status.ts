@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { type Client, everyItem, type Input, limits, type Task } from "../../client/index.ts";
+import { type Client, everyItem, limits, type Task } from "../../client/index.ts";
 import { connect } from "../connection.ts";
 import { badInput } from "../exits.ts";
 import { type SharedFlags, withSharedOptions } from "../flags.ts";
@@ -74,8 +74,8 @@ async function showWorld(client: Client, { json }: StatusFlags): Promise<void> {
 async function showRun(client: Client, id: string, { json, all }: StatusFlags): Promise<void> {
   const run = await client.runs.get({ id });
   const tasks: Task[] = [];
-  const list = (query: Input<"tasks.list">) => client.tasks.list(query);
-  for await (const task of everyItem(list, { run: id, limit: limits.pageItems })) tasks.push(task);
+  const query = { run: id, limit: limits.pageItems };
+  for await (const task of everyItem(client.tasks.list, query)) tasks.push(task);
   if (json) return printJson({ ...run, tasks });
 
   print(oneLine(run.title), "bold");

@@ -1,11 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { isTransient } from "../../client/errors.ts";
-import {
-  type AttemptReport,
-  isRefusal,
-  type Member,
-  type WorkOptions,
-} from "../../client/index.ts";
+import type { AttemptReport, Member, WorkOptions } from "../../client/index.ts";
 import { wait } from "../../protocol/values.ts";
 import { connect } from "../connection.ts";
 import { badInput } from "../exits.ts";
@@ -76,19 +70,13 @@ async function work(command: Launch["command"], flags: WorkFlags): Promise<void>
     },
     onAttempt: (report) => printAttempt(report, flags),
   };
-  try {
-    await client.work(options, (job) =>
-      runJob(command, job).catch((error: unknown) => {
-        // Stopping first gives the task back, where throwing alone would use up an attempt.
-        if (error instanceof StartError) stop.abort(error);
-        throw error;
-      }),
-    );
-  } catch (error) {
-    // Before it starts, the loop throws plain errors for options that do not fit the member.
-    const isMisfit = !member && error instanceof Error && !isRefusal(error) && !isTransient(error);
-    throw isMisfit ? badInput(error.message) : error;
-  }
+  await client.work(options, (job) =>
+    runJob(command, job).catch((error: unknown) => {
+      // Stopping first gives the task back, where throwing alone would use up an attempt.
+      if (error instanceof StartError) stop.abort(error);
+      throw error;
+    }),
+  );
   if (stop.signal.reason instanceof StartError) throw badInput(stop.signal.reason.message);
 }
 

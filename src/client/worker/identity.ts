@@ -2,7 +2,7 @@ import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { Client } from "../client.ts";
-import { isRefusal } from "../errors.ts";
+import { badInput, isRefusal } from "../errors.ts";
 
 export interface IdentityOptions {
   /** With a tenant key, the role of the agent that is made for this loop: `worker` unless set. */
@@ -55,12 +55,13 @@ function passingName(role: string): string {
 function expected(member: Member, { role, skills = [], agent }: IdentityOptions): Member {
   const { name } = member;
   if (agent !== undefined && agent !== member.id && !sameName(agent, name)) {
-    throw new Error(`The token is ${name}'s, not ${agent}'s.`);
+    throw badInput("agent", `is ${agent}, and the token is ${name}'s`);
   }
   if (role !== undefined && !sameName(role, member.role)) {
-    throw new Error(`${name} has the role ${member.role}, not ${role}.`);
+    throw badInput("role", `is ${role}, and ${name} has the role ${member.role}`);
   }
   const lacking = skills.find((skill) => !member.skills.some((has) => sameName(has, skill)));
-  if (lacking !== undefined) throw new Error(`${name} does not have the skill ${lacking}.`);
+  if (lacking !== undefined)
+    throw badInput("skills", `has ${lacking}, and ${name} does not have that skill`);
   return member;
 }

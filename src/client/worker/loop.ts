@@ -1,6 +1,7 @@
 import type { Input } from "../../protocol/catalogue.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { Client } from "../client.ts";
+import { badInput } from "../errors.ts";
 import { LONG_POLL } from "../waiting.ts";
 import { type AttemptReport, runAttempt } from "./attempt.ts";
 import { type IdentityOptions, identify } from "./identity.ts";
@@ -30,7 +31,7 @@ export interface WorkOptions extends IdentityOptions {
 export async function work(client: Client, options: WorkOptions, handler: Handler): Promise<void> {
   const { concurrency = 1, kinds, exitWhenIdle } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) {
-    throw new RangeError(`concurrency must be a whole number from 1 to ${MAX_CONCURRENCY}.`);
+    throw badInput("concurrency", `must be a whole number from 1 to ${MAX_CONCURRENCY}`);
   }
   const identity = await identify(client, options);
   const broken = new AbortController();
