@@ -1,3 +1,4 @@
+import { limits } from "../protocol/limits.ts";
 import { problemOf } from "../protocol/refusals.ts";
 import { Alarm, type AlarmStorage } from "./alarm.ts";
 import type { Call } from "./call.ts";
@@ -81,7 +82,10 @@ export class Host {
   /** Forgets a waiting call whose caller has gone, so that it is not handed a task. */
   abandon(waitId: string): void {
     const problem = problemOf("unavailable", "The connection closed while the call waited.");
-    this.#waiters.remove(waitId)?.answer({ ok: false, problem });
+    const forget = () => this.#waiters.remove(waitId)?.answer({ ok: false, problem });
+    // The call may still be in the queue, to be parked by the next commit.
+    if (this.#waiters.has(waitId)) forget();
+    else void this.change(forget);
   }
 
   /** Has `listener` told after each commit that woke the topic. */
@@ -157,7 +161,7 @@ export class Host {
   }
 
   #park(request: Request, wait: { id: string; ms: number }, { topics, resume }: NotYet<unknown>) {
-    if (!this.#waiters.hasRoomFor(wait.id)) {
+    if (this.waiting >= limits.waitersPerObject && !this.#waiters.has(wait.id)) {
       const facts = { ...overLimit("waitersPerObject"), retryAfter: 1 };
       refuse("too_busy", "Too many calls are waiting here. Try again in a second.", facts);
     }

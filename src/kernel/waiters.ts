@@ -1,4 +1,3 @@
-import { limits } from "../protocol/limits.ts";
 import type { Call } from "./call.ts";
 import type { Answer } from "./refusal.ts";
 
@@ -30,8 +29,8 @@ export class Waiters {
     return this.#waiting.size;
   }
 
-  hasRoomFor(id: string): boolean {
-    return this.#waiting.size < limits.waitersPerObject || this.#waiting.has(id);
+  has(id: string): boolean {
+    return this.#waiting.has(id);
   }
 
   /** A call that is parked again keeps its place and its time. */

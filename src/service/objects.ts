@@ -76,6 +76,7 @@ export async function ask<Name extends RuleName>(
 async function callOnce({ signal, waitUntil }: Session, stub: ObjectStub, call: Call) {
   const { wait } = call;
   if (!wait) return stub.call(call);
+  if (signal.aborted) refuse("unavailable", "The connection closed before the call could wait.");
   const abandon = () => waitUntil(stub.abandon(wait.id));
   signal.addEventListener("abort", abandon);
   try {

@@ -70,6 +70,18 @@ test("one ready task wakes the longest-waiting claim that may take it", async ()
   expect((await Promise.all(claims)).map(({ task }) => task.title)).toEqual(["x", "First", "y"]);
 });
 
+test("a waiting claim whose caller has gone is not handed a task", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const gone = new AbortController();
+  const waiting = agent.claims.create({ wait: "50s" }, { signal: gone.signal }).catch(() => "gone");
+  await world.waiting(1);
+  gone.abort();
+  expect(await waiting).toBe("gone");
+  expect((await world.admin.tasks.create({ title: "Work" })).state).toBe("ready");
+  expect(await world.events({ types: ["task.claimed"] })).toEqual([]);
+});
+
 test("a wait that runs out answers with no attempt", async () => {
   const agent = await (await newWorld()).agent("a");
   expect(await agent.claims.create({ wait: "20ms" })).toEqual({ attempt: null });
