@@ -26,6 +26,14 @@ CREATE TABLE artifact_versions (
   CONSTRAINT written_in_an_attempt CHECK ((task IS NULL) = (attempt IS NULL))
 ) STRICT, WITHOUT ROWID;
 
+-- The current version that each attempt last read at a path: the base of what it then writes there.
+CREATE TABLE artifact_reads (
+  attempt TEXT NOT NULL,
+  path TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  PRIMARY KEY (attempt, path)
+) STRICT, WITHOUT ROWID;
+
 -- The paths of unfinished tasks: those that a contract names, and those with a draft (the newest).
 CREATE TABLE task_paths (
   task TEXT NOT NULL,

@@ -7,6 +7,7 @@ import { freeTasksOf } from "./tasks/leases.ts";
 const reactions: { [Type in EventType]?: (world: World, subject: string) => void } = {
   "token.revoked": freeTasksOf,
   "agent.retired": freeTasksOf,
+  "run.stopping": cascade,
   "task.stopping": cascade,
   "task.completed": cascade,
   "task.partial": cascade,

@@ -164,6 +164,20 @@ test("a draft whose base has moved is rework, and none of the task's drafts land
   expect(await agent.artifacts.text(path)).toBe("fast and slow");
 });
 
+test("a draft rests on the version that its attempt read, so no update is lost", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  await world.admin.artifacts.put({ path, body: "x" });
+  await world.admin.runs.create(planOf({ fast: [], slow: [] }));
+  const [fast, slow] = [await claim(agent), await claim(agent)];
+  const read = await slow.client.artifacts.text(path);
+  await fast.put(path, "x and fast");
+  await fast.submit();
+
+  expect((await slow.put(path, `${read} and slow`)).base).toBe(1);
+  expect((await slow.submit()).lastAttempt.outcome).toBe("conflict");
+});
+
 test("naming the current version rebases a draft", async () => {
   const { slow } = await twoEditors();
   expect((await slow.put(path, "merged", { expectedVersion: 2 })).base).toBe(2);

@@ -31,7 +31,7 @@ test("from any cursor, each later event comes once and in order (G7)", async () 
   const world = await newWorld();
   await world.admin.runs.create(planOf({ a: [], b: [], c: [] }));
   const events = await world.events();
-  expect(events.map((event) => event.seq)).toEqual(range(6).map((n) => n + 1));
+  expect(events.map((event) => event.seq)).toEqual(range(5).map((n) => n + 1));
   for (const [index, { cursor }] of events.entries()) {
     expect(await world.events({ cursor, limit: 2 })).toEqual(events.slice(index + 1));
   }

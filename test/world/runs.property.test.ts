@@ -89,8 +89,10 @@ test("whatever agents do, no task starts early or ends twice, and the run ends (
     await world.pass("7d");
 
     const logged = await checkLog(world);
-    const tasks = await world.query("SELECT id, state, stop_reason FROM tasks");
-    expect(new Map(tasks.map((task) => [task.id, task.state]))).toEqual(logged);
+    const tasks = await world.query("SELECT id, state, stop_reason, kind FROM tasks");
+    expect(
+      new Map(tasks.filter((task) => task.kind !== "group").map((task) => [task.id, task.state])),
+    ).toEqual(logged);
     expect(tasks.every((task) => isFinal(task.state))).toBe(true);
     expect(await alarmOf(world.stub)).toBeNull();
     for (const task of tasks) seen.add(task.stop_reason);

@@ -71,7 +71,7 @@ export const memberOperations = {
   },
   "agents.rotate": {
     ...onAgent,
-    summary: "Give a member a new token, ending all its earlier ones. Its attempts go on.",
+    summary: "Give a member a new token. Its earlier ones end, its attempts' tokens too.",
     method: "POST",
     path: `${W}/agents/{agent}/rotate`,
     output: memberWithToken,

@@ -15,6 +15,7 @@ export const eventTypes = {
   "artifact.published": "`version`, `base`, `task`",
   "artifact.transferred": "`owner`",
   "run.started": "`tasks`",
+  "run.stopping": "`stopReason`",
   "run.ended": "`state`, `stopReason`",
   "task.created": "`key`, `kind`, `parent`, `state`",
   "task.waiting": "`key`, `from`",

@@ -22,8 +22,25 @@ function refuseAbsent(path: string, version?: number): never {
 
 export const openDownload: Rule<"download.open"> = (world, caller, { path, version }) => {
   const found = mustRead(world, caller, path, version);
+  if (caller.attempt && found.version === found.current) noteRead(world, caller.attempt.id, found);
   return { artifact: artifactView(found), key: bytesKey(world, found.upload) };
 };
+
+function noteRead(world: World, attempt: string, { path, version }: Version): void {
+  world.sql.run(
+    `INSERT INTO artifact_reads (attempt, path, version) VALUES (?, ?, ?)
+     ON CONFLICT DO UPDATE SET version = excluded.version WHERE version != excluded.version`,
+    attempt,
+    path,
+    version,
+  );
+}
+
+/** The current version that an attempt last read at a path, if it has read one. */
+export function lastRead(world: World, attempt: string, path: string): number | undefined {
+  const query = "SELECT version FROM artifact_reads WHERE attempt = ? AND path = ?";
+  return world.sql.first<{ version: number }>(query, attempt, path)?.version;
+}
 
 export const listArtifacts: Rule<"artifacts.list"> = (world, caller, { prefix, ...paging }) =>
   pageOf("artifacts", paging, {

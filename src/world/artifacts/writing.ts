@@ -8,7 +8,7 @@ import { isWithin } from "../../protocol/paths.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { namedMember, nameOf } from "../members/directory.ts";
-import { mustRead } from "./reading.ts";
+import { lastRead, mustRead } from "./reading.ts";
 import { checkRoomForDraft, noteDraft, reservingTask } from "./task-paths.ts";
 import {
   announce,
@@ -110,7 +110,11 @@ function checkWrite(world: World, caller: Caller, input: Parsed<"artifacts.put">
   if (isRebase) return currentNumber;
   checkExpected(path, expectedVersion, draft?.version ?? currentNumber);
   // Writing again must not hide that the base has moved, so a draft hands its base on.
-  return draft?.base ?? currentNumber;
+  if (draft) return draft.base;
+  const isUnstated = expectedVersion !== currentNumber;
+  return (
+    (isUnstated && caller.attempt && lastRead(world, caller.attempt.id, path)) || currentNumber
+  );
 }
 
 function checkFree(world: World, caller: Caller, path: string, current: Version | undefined): void {

@@ -79,12 +79,10 @@ export function end(world: World, task: TaskRow, { state, reason, detail }: Endi
   releasePaths(world, task.id);
   if (task.deadline !== null) clearTimer(world, "deadline", task.id);
   if (task.not_before !== null) clearTimer(world, "retry", task.id);
-  const event = record(world, task, state, {
-    stopReason: reason,
-    attempt: task.attempt ?? undefined,
-  });
+  const data = { stopReason: reason, attempt: task.attempt ?? undefined };
+  const event = record(world, task, state, data);
 
-  const next = because(world, event);
+  const next = event ? because(world, event) : world;
   if (task.parent === null) {
     emit(next, "run.ended", task.id, { run: task.id, data: { state, stopReason: reason } });
     return;
@@ -102,10 +100,17 @@ function decidedEnding({ stop_state, stop_reason, stop_detail }: TaskRow): Endin
   );
 }
 
-function record(world: World, task: TaskRow, to: TaskState, data: object = {}): Emitted {
+/** The root of a plan is not listed as a task, and the log too knows it only as its run. */
+function record(
+  world: World,
+  task: TaskRow,
+  to: TaskState,
+  data: object = {},
+): Emitted | undefined {
   if (!NEXT[task.state].includes(to))
     throw new Error(`${task.id} cannot go from ${task.state} to ${to}.`);
   world.wake(taskTopic(task.id));
+  if (task.kind === "group") return undefined;
   const type: EventType = to === "running" ? "task.claimed" : `task.${to}`;
   return emit(world, type, task.id, {
     run: task.run,

@@ -49,10 +49,10 @@ export function stop(world: World, id: string, decision: Stop): void {
   const isLive = attempt?.outcome === null;
   const hasGrace = isLive && at > world.now;
   if (hasGrace || task.open_children > 0) {
-    emit(world, "task.stopping", id, {
-      run: task.run,
-      data: { key: task.key, stopReason: reason },
-    });
+    const data = { stopReason: reason };
+    const { run, key } = task;
+    if (task.kind === "group") emit(world, "run.stopping", id, { run, data });
+    else emit(world, "task.stopping", id, { run, data: { key, ...data } });
   }
   if (hasGrace) {
     const expiresAt = Math.min(attempt.expires_at, at);

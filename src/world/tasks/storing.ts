@@ -68,7 +68,8 @@ export function storeTask(
   storeEdges(world, id, edges);
   reservePaths(world, id, contract.artifacts ?? []);
   if (deadline !== null) setTimer(world, "deadline", id, deadline);
-  emit(world, "task.created", id, { run, data: { key, kind, parent, state } });
+  if (kind !== "group")
+    emit(world, "task.created", id, { run, data: { key, kind, parent, state } });
   if (state === "ready") wakeQueue(world, queue);
 }
 
