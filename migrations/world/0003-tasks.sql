@@ -9,6 +9,8 @@ CREATE TABLE runs (
   task_count INTEGER NOT NULL,
   edge_count INTEGER NOT NULL,
   events_after INTEGER NOT NULL,
+  -- Its tasks by state, so that reading a run does not read them.
+  counts TEXT NOT NULL DEFAULT '{}',
   usage TEXT NOT NULL DEFAULT '{}',
   metadata TEXT
 ) STRICT;

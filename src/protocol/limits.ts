@@ -51,7 +51,7 @@ const table = {
   resultBytes: [512 * KB, "A whole result as JSON; it is one row."],
   referencesPerResult: [1000, "Artifacts, or pieces of evidence, in one result or contract."],
   referenceChars: [2000, "One reference; room for a long URL."],
-  usageUnits: [16, "Named units in the usage of one run."],
+  usageUnits: [16, "Named units in the usage of one run; further ones are not counted."],
   usageAmount: [1e12, "One amount of usage, so that sums stay exact."],
   priority: [1_000_000, "A priority, either side of zero."],
   maxAttempts: [100, "The most that a task's `maxAttempts` may be."],

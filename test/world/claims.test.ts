@@ -189,3 +189,13 @@ test("an attempt's token cannot claim, and dies with its attempt", async () => {
   const calls = [attempt.submit(), attempt.client.me.get(), attempt.put("shared/late.md", "x")];
   expect(await Promise.all(calls.map(codeOf))).toEqual(calls.map(() => "attempt_ended"));
 });
+
+test("a unit past the limit is not counted, and costs nobody a result", async () => {
+  const world = await newWorld();
+  const { id } = await world.admin.tasks.create({ title: "Work" });
+  const attempt = await claim(await world.agent("a"));
+  const usage = Object.fromEntries(range(limits.usageUnits).map((n) => [`u${n}`, 1]));
+  await attempt.heartbeat({ usage });
+  expect((await attempt.submit({ usage: { more: 1 } })).state).toBe("completed");
+  expect((await world.admin.runs.get({ id })).usage).toEqual(usage);
+});

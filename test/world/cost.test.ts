@@ -42,6 +42,7 @@ async function costWithHistory(size) {
     await agent.tasks.list({ state: "completed" });
     await agent.events.list({ cursor });
     await agent.me.get();
+    await agent.runs.list();
   });
 }
 

@@ -186,3 +186,11 @@ test("a task is ready again only once its children have ended", async () => {
   expect((await finish(agent)).key).toBe("child");
   expect((await finish(agent)).id).toBe(parent.id);
 });
+
+test("a run with a failure and no result fails, whatever was cancelled", async () => {
+  const world = await newWorld();
+  const { id, tasks } = await world.admin.runs.create(planOf({ x: [], y: ["x"] }));
+  await world.admin.tasks.cancel({ id: tasks.y });
+  await (await claim(await world.agent("a"))).fail({ retry: false });
+  expect((await world.admin.runs.get({ id })).state).toBe("failed");
+});

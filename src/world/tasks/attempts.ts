@@ -1,5 +1,5 @@
 import type { Call } from "../../kernel/call.ts";
-import { overLimit, refuse, refuseField } from "../../kernel/refusal.ts";
+import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { clearTimer } from "../../kernel/timers.ts";
@@ -60,12 +60,10 @@ export function recordUsage(
 
   const total = new Map<string, number>(Object.entries(JSON.parse(namedRun(world, run).usage)));
   for (const [unit, amount] of grown) {
+    // A report is never refused over its usage, since that would cost the lease or the result.
+    if (!total.has(unit) && total.size >= limits.usageUnits) continue;
     total.set(unit, (total.get(unit) ?? 0) + amount - (own.get(unit) ?? 0));
     own.set(unit, amount);
-  }
-  if (total.size > limits.usageUnits) {
-    const message = `would give the run more than ${limits.usageUnits} units; use the names that it has`;
-    refuseField("too_large", "usage", message, overLimit("usageUnits"));
   }
   const asJson = (amounts: Map<string, number>) => JSON.stringify(Object.fromEntries(amounts));
   world.sql.run("UPDATE attempts SET usage = ? WHERE id = ?", asJson(own), attempt.id);

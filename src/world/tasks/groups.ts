@@ -45,5 +45,6 @@ function stateWith(world: World, group: TaskRow, gaps: Gap[]): FinalState {
     group.run,
     group.id,
   );
-  return hasResult ? "partial" : "cancelled";
+  if (hasResult) return "partial";
+  return hasFailure ? "failed" : "cancelled";
 }

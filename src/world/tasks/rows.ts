@@ -103,6 +103,7 @@ export interface RunRow {
   task_count: number;
   edge_count: number;
   events_after: number;
+  counts: string;
   usage: string;
   metadata: string | null;
 }

@@ -9,6 +9,7 @@ import {
 import { releasePaths } from "../artifacts/task-paths.ts";
 import { because, type Emitted, type World } from "../context.ts";
 import { emit } from "../log/append.ts";
+import { recount } from "./counts.ts";
 import { groupEnding } from "./groups.ts";
 import { wakeQueue } from "./queues.ts";
 import { type TaskRow, taskRow } from "./rows.ts";
@@ -111,6 +112,7 @@ function record(
     throw new Error(`${task.id} cannot go from ${task.state} to ${to}.`);
   world.wake(taskTopic(task.id));
   if (task.kind === "group") return undefined;
+  recount(world, task.run, task.state, to);
   const type: EventType = to === "running" ? "task.claimed" : `task.${to}`;
   return emit(world, type, task.id, {
     run: task.run,

@@ -9,6 +9,7 @@ import { reservePaths } from "../artifacts/task-paths.ts";
 import type { Caller, World } from "../context.ts";
 import { emit, lastSeq } from "../log/append.ts";
 import { addressOf } from "./addressing.ts";
+import { recount } from "./counts.ts";
 import { schemaFaults } from "./output-schema.ts";
 import { queueOf, wakeQueue } from "./queues.ts";
 
@@ -68,8 +69,9 @@ export function storeTask(
   storeEdges(world, id, edges);
   reservePaths(world, id, contract.artifacts ?? []);
   if (deadline !== null) setTimer(world, "deadline", id, deadline);
-  if (kind !== "group")
-    emit(world, "task.created", id, { run, data: { key, kind, parent, state } });
+  if (kind === "group") return;
+  recount(world, run, null, state);
+  emit(world, "task.created", id, { run, data: { key, kind, parent, state } });
   if (state === "ready") wakeQueue(world, queue);
 }
 

@@ -1,15 +1,9 @@
 import { toDuration, toTime } from "../../protocol/durations.ts";
 import type { Result } from "../../protocol/records/results.ts";
-import {
-  type Attempt,
-  isFinal,
-  type Run,
-  type Task,
-  type TaskState,
-  taskState,
-} from "../../protocol/records/tasks.ts";
+import { type Attempt, isFinal, type Run, type Task } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import { nameOf } from "../members/directory.ts";
+import { countsOf } from "./counts.ts";
 import type { AttemptRow, RunRow, TaskRow } from "./rows.ts";
 
 export interface WholeTask extends TaskRow {
@@ -108,21 +102,10 @@ export function runView(world: World, run: RunRow): Run {
     key: run.key,
     title: root.title,
     state: hasEnded ? root.state : "running",
-    counts: countsOf(world, run),
+    counts: countsOf(run),
     usage: JSON.parse(run.usage),
     metadata: JSON.parse(run.metadata ?? "{}"),
     deadline: toTime(root.deadline ?? root.created_at),
     ...lifeView({ ...root, result: source.result }),
   };
-}
-
-function countsOf(world: World, run: RunRow): Run["counts"] {
-  const rows = world.sql.all<{ state: TaskState; count: number }>(
-    `SELECT state, count(*) AS count FROM tasks INDEXED BY tasks_run
-     WHERE run = ? AND kind != 'group' GROUP BY state`,
-    run.id,
-  );
-  const count = (state: TaskState) => rows.find((row) => row.state === state)?.count ?? 0;
-  const byState = Object.fromEntries(taskState.options.map((state) => [state, count(state)]));
-  return { total: run.task_count, ...(byState as Record<TaskState, number>) };
 }
