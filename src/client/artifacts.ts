@@ -1,6 +1,7 @@
 import type { Input } from "../protocol/catalogue.ts";
 import type { Artifact } from "../protocol/records/artifacts.ts";
 import { parseArtifact } from "../protocol/references.ts";
+import { badInput, noSuchLine } from "./errors.ts";
 import { type CallOptions, type Connection, send } from "./transport.ts";
 
 export type Upload = Input<"artifacts.put"> & {
@@ -28,7 +29,8 @@ export function artifactBytes(connection: Connection) {
   }
 
   return {
-    put({ body, ...input }: Upload, options?: CallOptions): Promise<Artifact> {
+    async put({ body, ...input }: Upload, options?: CallOptions): Promise<Artifact> {
+      checkBody(body);
       const read = (response: Response) => response.json() as Promise<Artifact>;
       // Stops fetch from calling every string text/plain; the service then goes by the path.
       const type = body instanceof Blob && body.type ? body.type : "application/octet-stream";
@@ -47,12 +49,19 @@ export function artifactBytes(connection: Connection) {
       const reference = typeof source === "string" ? parseArtifact(source) : undefined;
       if (reference?.kind !== "artifact" || !reference.lines) return text;
       const { first, last } = reference.lines;
-      return text
-        .split(/(?<=\n)/)
-        .slice(first - 1, last)
-        .join("");
+      const lines = text === "" ? [] : text.split(/(?<=\n)/);
+      if (first > lines.length) throw noSuchLine(reference.path, first, lines.length);
+      return lines.slice(first - 1, last).join("");
     },
   };
+}
+
+/** `fetch` takes anything else too, and sends it as `[object Object]` or as nothing. */
+function checkBody(body: unknown): void {
+  if (typeof body === "string" || ArrayBuffer.isView(body)) return;
+  if ([ArrayBuffer, Blob, ReadableStream].some((type) => body instanceof type)) return;
+  const fix = "for JSON use JSON.stringify, and for a file fs.openAsBlob";
+  throw badInput("body", `must be text, bytes, a Blob or a ReadableStream; ${fix}`);
 }
 
 /** A broken reference is sent as a path, for the service to say what is wrong with it. */

@@ -1,10 +1,23 @@
 import { DURATION } from "../protocol/durations.ts";
+import { type OptionNames, unknownOption } from "./options.ts";
 import type { Connection } from "./transport.ts";
 
 export type ClientOptions = { [Key in keyof Connection]?: Connection[Key] | undefined };
 
+const OPTIONS: OptionNames<ClientOptions> = {
+  url: true,
+  token: true,
+  world: true,
+  attempt: true,
+  retryFor: true,
+  onRetry: true,
+  fetch: true,
+};
+
 /** Fills in what the options leave out from the environment, where there is one. */
 export function connectionOf(options: ClientOptions): Connection {
+  const unknown = unknownOption(options, OPTIONS);
+  if (unknown) throw new TypeError(`\`${unknown.field}\` ${unknown.message}.`);
   const { process } = globalThis as { process?: { env?: Record<string, string | undefined> } };
   const env = process?.env ?? {};
   const url = options.url ?? env.SHAREDWORLD_URL;

@@ -1,4 +1,5 @@
 import { type Problem, problemOf, type RefusalCode } from "../protocol/refusals.ts";
+import { unknownOption } from "./options.ts";
 
 /** The service said no. Nothing was changed, unless the status is 500 or above. */
 export class RefusedError extends Error {
@@ -23,6 +24,17 @@ export function badInput(field: string, message: string): RefusedError {
   return new RefusedError(problemOf("invalid_input", `${field} ${message}.`, { errors }));
 }
 
+export function checkOptions(given: object, known: object): void {
+  const unknown = unknownOption(given, known);
+  if (unknown) throw badInput(unknown.field, unknown.message);
+}
+
+/** Lines that start past an artifact's end are refused as bytes past its end are. */
+export function noSuchLine(path: string, line: number, lines: number): RefusedError {
+  const detail = `There is no line ${line} in ${path}, which has ${lines} line${lines === 1 ? "" : "s"}.`;
+  return new RefusedError(problemOf("range_unsatisfiable", detail, { lines }));
+}
+
 /** No answer came, even after retries. A write may or may not have happened. */
 export class UnreachableError extends Error {
   override readonly name = "UnreachableError";
@@ -40,6 +52,7 @@ export class TaskFailure extends Error {
 
   constructor(reason: string, options: { retry?: boolean; retryAt?: string | Date } = {}) {
     super(reason);
+    checkOptions(options, { retry: true, retryAt: true });
     const { retry = true, retryAt } = options;
     this.retry = retry;
     this.retryAt = retryAt instanceof Date ? retryAt.toISOString() : retryAt;

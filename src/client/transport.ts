@@ -2,7 +2,8 @@ import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { toMs } from "../protocol/durations.ts";
 import { hasJsonBody, isWrite, type Operation, pathFields } from "../protocol/operation.ts";
 import { problem, problemOf } from "../protocol/refusals.ts";
-import { badInput, RefusedError, UnreachableError } from "./errors.ts";
+import { badInput, checkOptions, RefusedError, UnreachableError } from "./errors.ts";
+import type { OptionNames } from "./options.ts";
 import { withRetries } from "./retries.ts";
 
 /** Silence for this long, beyond any wait that was asked for, counts as a lost request. */
@@ -29,6 +30,8 @@ export interface CallOptions {
   retryFor?: string | undefined;
 }
 
+const OPTIONS: OptionNames<CallOptions> = { idempotencyKey: true, signal: true, retryFor: true };
+
 export interface Exchange<T> {
   input: object;
   bytes?: BodyInit;
@@ -45,6 +48,7 @@ export async function send<T>(
   options: CallOptions = {},
 ): Promise<T> {
   const operation = catalogue[name];
+  checkOptions(options, OPTIONS);
   checkHeader("attempt", connection.attempt);
   checkHeader("idempotencyKey", options.idempotencyKey);
   const { url, rest } = locate(connection, operation, exchange.input);
@@ -82,6 +86,7 @@ export async function send<T>(
 function locate(connection: Connection, operation: Operation, input: object) {
   const values: Record<string, unknown> = { ...input };
   const inPath = pathFields(operation);
+  if (inPath.some((field) => values[field] === undefined)) checkFieldNames(operation, values);
   const rest = Object.fromEntries(
     Object.entries(values).filter(
       ([field, value]) => !inPath.includes(field) && value !== undefined,
@@ -97,6 +102,14 @@ function locate(connection: Connection, operation: Operation, input: object) {
     }
   }
   return { url: url.href, rest };
+}
+
+/** Without its path a call cannot be sent, so the service cannot point out a misnamed field. */
+function checkFieldNames(operation: Operation, input: object): void {
+  const known = Object.keys(operation.input.shape);
+  const unknown = Object.keys(input).find((field) => !known.includes(field));
+  if (unknown === undefined) return;
+  throw badInput(unknown, `is not a known field; the fields are ${known.join(", ")}`);
 }
 
 function checkHeader(field: string, value: string | undefined): void {

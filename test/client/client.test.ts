@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { TaskFailure, UnreachableError } from "../../src/client/index.ts";
-import { codeOf, fetchService, newWorld, planOf, range } from "../harness.ts";
+import { createClient, TaskFailure, UnreachableError } from "../../src/client/index.ts";
+import { problemOf, refusals } from "../../src/protocol/refusals.ts";
+import { codeOf, fetchService, newWorld, planOf, range, refusal } from "../harness.ts";
 
 /** Runs a worker loop until the run has ended. */
 async function workThrough(world, run, options, handler, client = world.admin) {
@@ -138,4 +139,101 @@ test("the loop rejects when its token is revoked, or is not of the role asked fo
   await world.waiting(1);
   await world.admin.agents.revoke({ agent: "a" });
   expect(await working).toBe("token_revoked");
+});
+
+test.each([
+  ["too_busy", "released"],
+  ["unavailable", "released"],
+  ["internal_error", "failed"],
+])("after a submit that keeps meeting %s, the attempt is %s", async (code, outcome) => {
+  const world = await newWorld();
+  const { id } = await world.admin.tasks.create({ title: "x" });
+  const fetch = async (url, init) =>
+    url.endsWith("/submit")
+      ? Response.json(problemOf(code, "Not now."), { status: refusals[code][0] })
+      : fetchService(url, init);
+  const stop = new AbortController();
+  const options = { signal: stop.signal, onAttempt: () => stop.abort() };
+  await world.admin.with({ fetch }).work(options, () => "Done.");
+  expect((await world.task(id)).lastAttempt).toMatchObject({ outcome, reason: "Not now." });
+});
+
+test.each([
+  [new Error("The disk is full."), "The disk is full."],
+  [undefined, "The worker is shutting down."],
+])("a loop that is stopped with %s records why", async (cause, reason) => {
+  const world = await newWorld();
+  const { id } = await world.admin.tasks.create({ title: "x" });
+  const stop = new AbortController();
+  await world.admin.work({ signal: stop.signal }, ({ signal }) =>
+    Promise.all([aborted(signal), stop.abort(cause)]),
+  );
+  expect((await world.task(id)).lastAttempt).toMatchObject({ outcome: "released", reason });
+});
+
+test("with no idle time, spare slots wait for a busy one, and then share its dependants", async () => {
+  const world = await newWorld();
+  const run = await world.admin.runs.create(planOf({ a: [], b: ["a"], c: ["a"] }));
+  const [spareHeardNo, both] = [Promise.withResolvers(), Promise.withResolvers()];
+  let claims = 0;
+  // The slot that gets nothing hears first, while the loop still looks idle.
+  const fetch = async (url, init) => {
+    const reply = await fetchService(url, init);
+    if (!url.endsWith("/claims")) return reply;
+    claims++;
+    if ((await reply.clone().json()).attempt) await spareHeardNo.promise;
+    else setTimeout(spareHeardNo.resolve);
+    return reply;
+  };
+  let [claimsWhileBusy, running] = [0, 0];
+  await world.admin.with({ fetch }).work({ concurrency: 2, exitWhenIdle: "0s" }, async (job) => {
+    if (job.task.key === "a") {
+      await world.waiting(1);
+      claimsWhileBusy = claims;
+    } else {
+      if (++running === 2) both.resolve();
+      await both.promise;
+    }
+    return "Done.";
+  });
+  expect([claimsWhileBusy, await world.stateOf(run.id)]).toEqual([2, "completed"]);
+});
+
+test("a misspelt option or field is refused, with the right names", async () => {
+  const { admin } = await newWorld();
+  const detailOf = async (call) => (await refusal(call)).detail;
+  expect(() => createClient({ wrold: "x" })).toThrow(/`wrold` is not an option.* world,/);
+  expect(() => admin.with({ tokn: "x" })).toThrow(/`tokn` is not an option.* token,/);
+  expect(() => new TaskFailure("x", { retries: false })).toThrow(/^retries .* retry, retryAt/);
+  expect(await detailOf(admin.work({ roles: ["a"] }, () => "x"))).toMatch(/^roles .* are role,/);
+  expect(await detailOf(admin.tasks.list({}, { timeout: 1 }))).toBe(
+    "timeout is not an option; the options are idempotencyKey, signal, retryFor.",
+  );
+  expect(await detailOf(admin.agents.revoke({ id: "a" }))).toMatch(
+    /^id is not a known field; the fields are agent/,
+  );
+});
+
+test("a body that is not text or bytes is refused, and nothing is stored", async () => {
+  const { admin } = await newWorld();
+  const put = (body) => admin.artifacts.put({ path: "shared/a", body });
+  for (const body of [{ a: 1 }, undefined, null, 7, ["a"]]) {
+    expect((await refusal(put(body))).detail).toMatch(/^body must be text, bytes/);
+  }
+  expect((await admin.artifacts.list()).items).toEqual([]);
+  for (const body of ["ab", new Uint8Array(2), new ArrayBuffer(2), new Blob(["ab"])]) {
+    expect((await put(body)).size).toBe(2);
+  }
+});
+
+test("lines that start past the end are refused, with how many there are", async () => {
+  const { artifacts } = (await newWorld()).admin;
+  await artifacts.put({ path: "shared/two", body: "one\ntwo\n" });
+  await artifacts.put({ path: "shared/none", body: "" });
+  expect(await artifacts.text("shared/two#L2-L9")).toBe("two\n");
+  expect(await refusal(artifacts.text("shared/two#L3"))).toMatchObject({
+    code: "range_unsatisfiable",
+    detail: "There is no line 3 in shared/two, which has 2 lines.",
+  });
+  expect((await refusal(artifacts.text("shared/none#L1"))).lines).toBe(0);
 });

@@ -10,7 +10,7 @@ import { SERVING } from "./server.ts";
 const EXAMPLE = "node_modules/sharedworld/examples/quickstart";
 
 const CONSUMER = `
-import { createClient, type Run } from "sharedworld";
+import { createClient, everyItem, type Run } from "sharedworld";
 
 const client = createClient({ url: "http://127.0.0.1:8787", token: "token" });
 export const run: Promise<Run> = client.run({ tasks: [{ key: "a", title: "A" }] });
@@ -18,6 +18,12 @@ export const run: Promise<Run> = client.run({ tasks: [{ key: "a", title: "A" }] 
 client.tasks.create({ key: "a" });
 // @ts-expect-error A state is not a number.
 export const state: number = (await run).state;
+
+for await (const event of everyItem(client.events.list, { limit: 5 })) {
+  // @ts-expect-error The item is inferred, and its seq is a number.
+  event.seq satisfies string;
+}
+for await (const task of everyItem(client.tasks.list, { run: "r" })) task.title satisfies string;
 `;
 
 const IMPORTER = `

@@ -2,7 +2,7 @@ import type { Output } from "../../protocol/catalogue.ts";
 import { toMs } from "../../protocol/durations.ts";
 import type { Task } from "../../protocol/records/tasks.ts";
 import type { Client } from "../client.ts";
-import { isRefusal, isTransient, TaskFailure } from "../errors.ts";
+import { badInput, isRefusal, isTransient, TaskFailure } from "../errors.ts";
 import { type Handler, type Job, jobOf } from "./job.ts";
 import { asNote, Lease } from "./lease.ts";
 
@@ -26,7 +26,7 @@ export async function runAttempt(
   // Reports use the agent's own token, which outlives a lost reply to the attempt's last call.
   const lease = new Lease(agent, attempt.id, toMs(task.lease));
   const job = jobOf(agent.with({ token: attempt.token }), task, attempt, lease);
-  const onShutdown = () => lease.abort(new Error("The worker is shutting down."));
+  const onShutdown = () => lease.abort(causeOfShutdown(shutdown));
   if (shutdown.aborted) onShutdown();
   shutdown.addEventListener("abort", onShutdown);
   try {
@@ -41,6 +41,12 @@ export async function runAttempt(
   }
 }
 
+/** A bare `abort()` or a timeout gives a DOMException, which says nothing worth recording. */
+function causeOfShutdown({ reason }: AbortSignal): Error {
+  const isTelling = reason instanceof Error && !(reason instanceof DOMException);
+  return isTelling ? reason : new Error("The worker is shutting down.");
+}
+
 async function submit(agent: Client, job: Job, lease: Lease, handler: Handler) {
   job.signal.throwIfAborted();
   const answer = await handler(job);
@@ -48,6 +54,8 @@ async function submit(agent: Client, job: Job, lease: Lease, handler: Handler) {
     throw new TypeError("The handler returned nothing. Return a summary, or { summary, output }.");
   }
   const result = typeof answer === "string" ? { summary: answer } : answer;
+  // The attempt's id would replace it unseen.
+  if ("id" in result) throw badInput("id", "is not a field of a result; put it in output");
   const task = await agent.attempts.submit({ usage: lease.usage, ...result, id: job.attempt.id });
   return { outcome: "submitted", task } satisfies AttemptReport;
 }
@@ -59,8 +67,9 @@ async function giveUp(
   error: unknown,
 ): Promise<AttemptReport> {
   const report = { id: job.attempt.id, usage: lease.usage };
-  // Work that was interrupted, or cut off by an outage, has not failed.
-  if (job.signal.aborted || (isTransient(error) && !isRefusal(error))) {
+  // Work that was interrupted, or cut off by an outage, has not failed. An internal error may
+  // well come again for the same work, so it must use up attempts.
+  if (job.signal.aborted || (isTransient(error) && !isRefusal(error, "internal_error"))) {
     const cause = job.signal.aborted ? job.signal.reason : error;
     const task = await agent.attempts.release({ ...report, reason: reasonOf(cause) });
     return { outcome: "released", task, error: cause };

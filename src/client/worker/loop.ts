@@ -1,13 +1,18 @@
 import type { Input } from "../../protocol/catalogue.ts";
+import { toMs } from "../../protocol/durations.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { Client } from "../client.ts";
-import { badInput } from "../errors.ts";
+import { badInput, checkOptions } from "../errors.ts";
+import type { OptionNames } from "../options.ts";
 import { LONG_POLL } from "../waiting.ts";
 import { type AttemptReport, runAttempt } from "./attempt.ts";
 import { type IdentityOptions, identify } from "./identity.ts";
 import type { Handler } from "./job.ts";
+import { Slots } from "./slots.ts";
 
 const MAX_CONCURRENCY = 1000;
+/** While one slot works the loop cannot exit, so the others need not ask more often than this. */
+const SHORTEST_BUSY_WAIT = "1s";
 
 export interface WorkOptions extends IdentityOptions {
   /** How many tasks run at once; 1 unless set. */
@@ -24,39 +29,57 @@ export interface WorkOptions extends IdentityOptions {
   onAttempt?: ((report: AttemptReport) => void) | undefined;
 }
 
+const OPTIONS: OptionNames<WorkOptions> = {
+  role: true,
+  skills: true,
+  agent: true,
+  concurrency: true,
+  kinds: true,
+  signal: true,
+  exitWhenIdle: true,
+  onStart: true,
+  onAttempt: true,
+};
+
 /**
  * Resolves once stopped and every handler has returned. Outages are waited out; it rejects only
  * when no claim can succeed, as with a revoked token.
  */
 export async function work(client: Client, options: WorkOptions, handler: Handler): Promise<void> {
+  checkOptions(options, OPTIONS);
   const { concurrency = 1, kinds, exitWhenIdle } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) {
     throw badInput("concurrency", `must be a whole number from 1 to ${MAX_CONCURRENCY}`);
   }
   const identity = await identify(client, options);
   const broken = new AbortController();
-  let busy = 0;
-  let finished = 0;
+  const slots = new Slots(concurrency);
+
+  function nextWait(): string {
+    if (exitWhenIdle === undefined) return LONG_POLL;
+    const wouldSpin = slots.isAnyBusy && toMs(exitWhenIdle) < toMs(SHORTEST_BUSY_WAIT);
+    return wouldSpin ? SHORTEST_BUSY_WAIT : exitWhenIdle;
+  }
 
   async function slot(): Promise<void> {
     const signal = AbortSignal.any([broken.signal, ...(options.signal ? [options.signal] : [])]);
-    const request = { kinds, wait: exitWhenIdle ?? LONG_POLL };
     try {
       while (!signal.aborted) {
-        const finishedBefore = finished;
+        const wasIdle = slots.watch();
+        const request = { kinds, wait: nextWait() };
         const claim = await identity.client.claims.create(request, { signal, retryFor: "forever" });
-        if (!claim.attempt) {
-          if (exitWhenIdle !== undefined && busy === 0 && finished === finishedBefore) return;
-          continue;
+        if (claim.attempt) {
+          const attempt = () => runAttempt(identity.client, claim, handler, signal);
+          const report = await slots.whileBusy(attempt);
+          options.onAttempt?.(report);
+        } else if (exitWhenIdle !== undefined && wasIdle() && !signal.aborted) {
+          if (!(await slots.rest())) return;
         }
-        busy++;
-        const report = await runAttempt(identity.client, claim, handler, signal);
-        busy--;
-        finished++;
-        options.onAttempt?.(report);
       }
     } catch (error) {
       if (!signal.aborted) broken.abort(error);
+    } finally {
+      slots.dismiss();
     }
   }
 
