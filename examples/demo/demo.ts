@@ -35,8 +35,7 @@ async function startServer(): Promise<{ url: string; tenantKey: string }> {
   throw new Error("The server did not start.");
 }
 
-function narrate({ type, subject, run, actorName, data }: WorldEvent): void {
-  if (subject === run) return;
+function narrate({ type, actorName, data }: WorldEvent): void {
   if (type === "task.claimed") console.log(`  ${actorName} claims ${data.key}`);
   if (type === "task.completed") console.log(`  ${data.key} meets its contract, and is accepted`);
   if (type === "attempt.ended") console.log(`  ${data.key} frees itself: ${data.outcome}`);

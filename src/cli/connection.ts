@@ -1,8 +1,9 @@
-import { type Client, type ClientOptions, createClient } from "../client/index.ts";
+import { type Client, createClient } from "../client/index.ts";
 import { toDuration } from "../protocol/durations.ts";
 import type { Operation } from "../protocol/operation.ts";
 import { badInput } from "./exits.ts";
 import type { SharedFlags } from "./flags.ts";
+import { namingMissingWorld } from "./missing-world.ts";
 import { findTarget } from "./target.ts";
 import { note } from "./terminal/output.ts";
 import { shellWords } from "./terminal/text.ts";
@@ -31,12 +32,14 @@ export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Co
   const target = findTarget(flags, forOperator ? "operatorToken" : "tenantKey");
   const { url, world } = target;
 
+  const { fetch, onRetry } = outages(url);
   const own = createClient({
     url,
     world,
     token: target.token,
     retryFor: patience,
-    ...outages(url),
+    fetch: namingMissingWorld(fetch, target),
+    onRetry,
   });
   const { token } =
     flags.as === undefined ? target : await own.agents.issueToken({ agent: flags.as });
@@ -53,18 +56,18 @@ function checkHeader(flag: string, value: string | undefined): void {
 }
 
 /** Gives up soon on a service that never answered, and tells of each later outage once. */
-function outages(url: string): Pick<ClientOptions, "fetch" | "onRetry"> {
+function outages(url: string) {
   let state: "unknown" | "up" | "down" = "unknown";
   let giveUpAt: number | undefined;
   return {
-    async fetch(address, init) {
+    async fetch(address: string, init: RequestInit) {
       const response = await fetch(address, init);
       if (response.status >= 500 || response.status === 429) return response;
       if (state === "down") note("The service is back.");
       state = "up";
       return response;
     },
-    onRetry(error) {
+    onRetry(error: unknown) {
       giveUpAt ??= Date.now() + FIRST_ANSWER_MS;
       if (state === "unknown" && Date.now() > giveUpAt) throw error;
       if (state !== "up") return;

@@ -52,12 +52,27 @@ function configure(command: Command): void {
       subcommandTerm: (one) => `${one.name()} ${one.usage()}`.replace(/ (\[options\]|<verb>)/g, ""),
     })
     .configureOutput({
-      // What follows a misspelt `--token=` is a secret.
-      outputError: (text, write) => write(text.replace(/(unknown option '[^=']*)=.*'/, "$1'")),
+      outputError: (text, write) => write(withoutSecret(withPointer(text, command))),
     });
   for (const below of command.commands) configure(below);
   if (command.commands.length === 0) return;
   // A command's flags are then its own, so `artifacts get --version 2` is not `--version`.
   command.enablePositionalOptions();
   if (command.parent) command.helpCommand(false);
+}
+
+/** What follows a misspelt `--token=` is a secret. */
+function withoutSecret(error: string): string {
+  return error.replace(/(unknown option '[^=']*)=.*'/, "$1'");
+}
+
+/** An unknown command that stands elsewhere, as `cancel` does under `tasks`, is pointed to. */
+function withPointer(error: string, command: Command): string {
+  const [sentence, word] = /^error: unknown command '(.*)'/.exec(error) ?? [];
+  const program = command.parent ?? command;
+  const places = program.commands
+    .flatMap((group) => [[group], ...group.commands.map((verb) => [group, verb])])
+    .filter((place) => place.at(-1)?.name() === word)
+    .map((place) => place.map((one) => one.name()).join(" "));
+  return places.length > 0 ? `${sentence}\n(Did you mean ${places.join(", or ")}?)\n` : error;
 }

@@ -8,6 +8,8 @@ export interface Target {
   url: string;
   token: string;
   world: string;
+  /** Where the world's name came from, to follow it in a sentence. */
+  worldSource: string;
   /** The flags that take another terminal to the same world. Never the token. */
   flags: string[];
 }
@@ -35,7 +37,11 @@ export function findTarget(flags: SharedFlags, needs: "operatorToken" | "tenantK
 
   url ??= local?.url;
   if (url === undefined) throw noServer(data);
-  if (sameService(url, local?.url)) token ??= local?.[needs];
+  if (token === undefined && local && sameService(url, local.url)) {
+    // `localhost` may also mean ::1, where another program could be listening.
+    url = local.url;
+    token = local[needs];
+  }
   if (token === undefined) {
     throw badInput(`There is no token for ${url}. Give --token, or set SHAREDWORLD_TOKEN.`);
   }
@@ -44,7 +50,12 @@ export function findTarget(flags: SharedFlags, needs: "operatorToken" | "tenantK
       "The token must be one word of plain ASCII. Check --token or SHAREDWORLD_TOKEN.",
     );
   }
-  return { url, token, world: world ?? "default", flags: carried };
+  return { url, token, world: world ?? "default", worldSource: worldSource(flags), flags: carried };
+}
+
+function worldSource(flags: SharedFlags): string {
+  if (flags.world !== undefined) return "from --world";
+  return variable("WORLD") ? "from SHAREDWORLD_WORLD" : "since no --world was given";
 }
 
 function variable(name: string): string | undefined {
@@ -52,7 +63,13 @@ function variable(name: string): string | undefined {
 }
 
 function sameService(url: string, other: string | undefined): boolean {
-  return other !== undefined && URL.parse(url)?.href === URL.parse(other)?.href;
+  return other !== undefined && addressOf(url) === addressOf(other);
+}
+
+function addressOf(text: string): string | undefined {
+  const url = URL.parse(text);
+  if (url?.hostname === "localhost") url.hostname = "127.0.0.1";
+  return url?.href;
 }
 
 /** The URL is shown in messages, so it may hold nothing that could be a secret. */

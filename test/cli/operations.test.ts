@@ -61,6 +61,7 @@ test("a refusal exits with 2, and with --json is printed as the problem", async 
   expect(await command.exited).toBe(2);
   expect(JSON.parse(command.stdout())).toMatchObject({ code: "not_found", status: 404 });
   expect(command.stderr()).toMatch(/^error: .*\n$/);
+  expect(command.stderr()).not.toContain("The world asked for");
 });
 
 test("artifacts go up and come down byte for byte, by version, range and line", async () => {
@@ -74,6 +75,12 @@ test("artifacts go up and come down byte for byte, by version, range and line", 
   expect(readFileSync(join(world.folder, "out")).equals(bytes)).toBe(true);
   expect(await world.output(words("artifacts get shared/x --range 4-6"))).toBe("two");
   expect(await world.output(words("artifacts get artifact://shared/x@2#L2"))).toBe("two\n");
+  const past = world.start(words("artifacts get artifact://shared/x#L4-L9 -o out"));
+  expect([await past.exited, past.stderr()]).toEqual([
+    2,
+    "error: There is no line 4 in shared/x, which has 3 lines.\n",
+  ]);
+  expect(readFileSync(join(world.folder, "out"))).toHaveLength(bytes.length);
 
   const cut = world.start(words("artifacts get shared/x@1"));
   cut.child.stdout.destroy();
@@ -105,4 +112,28 @@ test("local credentials never go to another service, and a dead one is reported 
   expect(Date.now() - began).toBeLessThan(15_000);
   expect(worker.stderr()).toMatch(/^error: .*sharedworld serve.*\n$/);
   expect(worker.stderr()).not.toContain("hush");
+});
+
+test.each([
+  [
+    'tasks create --title x --input {"id":1234567890123456789}',
+    /--input: .*789\. Put it in quotes/,
+  ],
+  ["cancel r", /Did you mean tasks cancel\?/],
+  ["runs cancel r", /Did you mean tasks cancel\?/],
+  ["status --world typo", /"typo", from --world\.$/m],
+  ["tasks get t", /"gone", from SHAREDWORLD_WORLD\.$/m],
+])("`%s` is refused with the fix", async (line, fix) => {
+  const command = (await newWorld()).start(words(line), { env: { SHAREDWORLD_WORLD: "gone" } });
+  expect([await command.exited, command.stderr()]).toEqual([2, expect.stringMatching(fix)]);
+});
+
+test("a prefix may be an argument, and localhost is the local server", async () => {
+  const world = await newWorld();
+  for (const path of ["shared/a/1", "shared/b/2"]) {
+    await world.client.artifacts.put({ path, body: "x" });
+  }
+  const url = world.server.url.replace("127.0.0.1", "localhost");
+  const page = await world.output(words(`artifacts list shared/a/ --url ${url} --json`));
+  expect(JSON.parse(page).items).toMatchObject([{ path: "shared/a/1" }]);
 });

@@ -61,7 +61,7 @@ test("the program gets the task on its input, and only the attempt's token", asy
 test("what the program prints becomes the result, with nothing lost", async () => {
   const run = await workThrough(await newWorld(), {
     result: { script: `echo '{"summary": "s", "risks": ["r"]}'` },
-    data: { script: `echo '{"summary": "s", "id": 9007199254740993}'` },
+    data: { script: `echo '{"summary": "s", "id": 9007199254740991}'` },
     silent: { script: "true", input: "x".repeat(60_000) },
     long: { script: letters(limits.textChars + 1) },
     tooLong: { script: letters(limits.outputBytes + 1) },
@@ -69,15 +69,96 @@ test("what the program prints becomes the result, with nothing lost", async () =
   });
   const resultOf = async (key: string) => (await run.task(key)).result;
   expect(await resultOf("result")).toMatchObject({ summary: "s", risks: ["r"] });
-  expect((await resultOf("data"))?.output).toEqual({ summary: "s", id: "9007199254740993" });
+  expect((await resultOf("data"))?.output).toEqual({ summary: "s", id: 9007199254740991 });
   expect((await resultOf("silent"))?.summary).toMatch(/printed nothing/);
   expect((await resultOf("long"))?.output).toHaveLength(limits.textChars + 1);
   expect((await run.task("tooLong")).lastAttempt?.reason).toMatch(/over 128 KB/);
   expect((await run.task("endless")).lastAttempt?.reason).toMatch(/over 512 KB/);
 });
 
+test("what is meant as a result is never completed as data", async () => {
+  const partial = '"summary": "half", "status": "partial"';
+  const run = await workThrough(await newWorld(), {
+    misspelt: { script: `echo '{${partial}, "blocked_by": ["no db"]}'` },
+    nearMiss: { script: `echo '{"summary": "half", "stauts": "partial"}'` },
+    withId: { script: `echo '{${partial}, "id": 7}'` },
+    noSummary: { script: `echo '{"status": "partial"}'` },
+    logsAfter: { script: `echo '{${partial}}'; echo bye` },
+    logsBefore: { script: `echo starting up; echo '{${partial}}'` },
+    spread: { script: `echo hello; echo '{\n  ${partial}\n}'` },
+  });
+  const reasonOf = async (key: string) => (await run.task(key)).lastAttempt?.reason;
+  expect(await reasonOf("misspelt")).toContain('did you mean "blockedBy"');
+  expect(await reasonOf("nearMiss")).toContain('did you mean "status"');
+  expect(await reasonOf("withId")).toMatch(/^id is not a field/);
+  expect(await reasonOf("noSummary")).toContain("summary is required");
+  expect(await reasonOf("logsAfter")).toContain("Print the result last");
+  for (const key of ["logsBefore", "spread"]) {
+    expect(await run.task(key)).toMatchObject({ state: "partial", result: { summary: "half" } });
+  }
+  expect(run.worker.stderr()).toContain("starting up");
+});
+
+test("output that reading would change fails the attempt", async () => {
+  const run = await workThrough(await newWorld(), {
+    latin: { script: "printf 'caf\\351'" },
+    wide: { script: "printf 'o\\0k\\0'" },
+    id: { script: `echo '{"id": 1234567890123456789}'` },
+    rounded: { script: `echo log; echo '{"summary": "s", "output": 1234567890123456768}'` },
+    hash: { script: "echo 12e4567" },
+  });
+  const reasonOf = async (key: string) => (await run.task(key)).lastAttempt?.reason;
+  for (const key of ["latin", "wide"]) expect(await reasonOf(key)).toContain("is not UTF-8");
+  expect(await reasonOf("id")).toContain("number 1234567890123456789. Put it in quotes.");
+  expect(await reasonOf("rounded")).toContain("number 1234567890123456768.");
+  expect((await run.task("hash")).result?.summary).toBe("12e4567");
+});
+
+test("all of the shared folder is uploaded, and what is astray or missing is named", async () => {
+  const world = await newWorld();
+  const write = 'cd "$SHAREDWORLD_OUT"; mkdir -p shared/a; printf x | tee shared/a/b stray.md';
+  const contract = { artifacts: ["shared/gone.md"] };
+  const run = await workThrough(world, {
+    unnamed: { script: write },
+    missing: { script: "true", contract },
+    partial: {
+      script: `echo '{"summary": "s", "status": "partial"}'`,
+      contract: { artifacts: ["shared/later.md"] },
+    },
+  });
+  expect((await run.task("unnamed")).result?.artifacts).toEqual(["artifact://shared/a/b@1"]);
+  expect(run.worker.stderr()).toMatch(/^unnamed: Not uploaded.*: stray\.md$/m);
+  const reason = (await run.task("missing")).lastAttempt?.reason;
+  expect(reason).toContain("$SHAREDWORLD_OUT/shared/gone.md");
+  expect(reason).toContain(join(world.folder, "shared/gone.md"));
+  expect((await run.task("partial")).state).toBe("partial");
+});
+
+test.each(["0s", "1500ms"])(
+  "a worker idle for %s says once what ready tasks need",
+  async (idle) => {
+    const world = await newWorld();
+    await world.plan(
+      { key: "a", title: "A", role: "reviewer" },
+      ...["b", "c"].map((key) => ({ key, title: key, role: "worker", skill: "sql" })),
+      { key: "d", title: "D", kind: "review" },
+    );
+    const worker = world.start(["work", "--exit-when-idle", idle, "--", "true"]);
+    expect(await worker.exited).toBe(0);
+    expect(worker.stderr().trim().split("\n").slice(1)).toEqual([
+      "1 ready task needs --role reviewer",
+      "2 ready tasks need --skill sql",
+      "1 ready task needs --kind review",
+    ]);
+  },
+);
+
 test("a non-zero exit fails the attempt with the end of standard error", async () => {
-  const run = await workThrough(await newWorld(), { bad: { script: "echo no disk >&2; exit 7" } });
+  const run = await workThrough(await newWorld(), {
+    bad: { script: "echo no disk >&2; exit 7" },
+    crlf: { script: "echo hello\r\n\r\n" },
+  });
+  expect((await run.task("crlf")).lastAttempt?.reason).toContain("CRLF");
   expect((await run.task("bad")).lastAttempt?.reason).toMatch(/code 7: no disk/);
   expect(run.worker.stderr()).toContain("no disk");
 });
@@ -155,11 +236,24 @@ test("a stopped worker gives its task back, though the program then exits with 0
 test.each([
   ["no-such-program", /not on the PATH/],
   ["./a.sh", /not an executable file/],
+  ["./direct.sh", /CRLF/],
+  ["./by-env.sh", /CRLF/],
 ])("%s cannot start, which stops the worker and costs the task nothing", async (command, why) => {
   const world = await newWorld();
   const run = await planScripts(world, { a: { script: "true" } });
+  for (const [name, interpreter] of Object.entries({
+    direct: "/bin/sh",
+    "by-env": "/usr/bin/env sh",
+  })) {
+    writeFileSync(join(world.folder, `${name}.sh`), `#!${interpreter}\r\ntrue\r\n`, {
+      mode: 0o755,
+    });
+  }
   const worker = world.start(["work", "--", command]);
   expect(await worker.exited).toBe(2);
   expect(worker.stderr()).toMatch(why);
-  expect((await run.task("a")).state).toBe("ready");
+  expect(await run.task("a")).toMatchObject({
+    state: "ready",
+    lastAttempt: { outcome: "released", reason: expect.stringMatching(why) },
+  });
 });

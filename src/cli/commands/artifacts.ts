@@ -2,6 +2,7 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { Command, InvalidArgumentError } from "commander";
+import { noSuchLine } from "../../client/errors.ts";
 import { catalogue } from "../../protocol/catalogue.ts";
 import { fieldsOf } from "../../protocol/fields.ts";
 import { type ArtifactReference, parseArtifact } from "../../protocol/references.ts";
@@ -17,6 +18,7 @@ import { addFieldOptions, readFieldOptions } from "./fields.ts";
 const NEWLINE = 0x0a;
 
 type Bytes = AsyncIterable<Uint8Array>;
+type Lines = Required<ArtifactReference>["lines"];
 
 interface GetFlags extends SharedFlags {
   output?: string;
@@ -76,7 +78,7 @@ async function get(source: string, flags: GetFlags, command: Command): Promise<v
   const fields = await readFieldOptions(command, optionalFields("artifacts.get"));
   const { client } = await connect(flags);
   const whole = bytesOf(await client.artifacts.get({ path, version, range, ...fields }));
-  const bytes = lines ? onlyLines(whole, lines) : whole;
+  const bytes = lines ? await begun(onlyLines(whole, path, lines)) : whole;
   if (output === "-") {
     return pipeline(process.stdout.isTTY ? asSafeText(bytes) : bytes, process.stdout, {
       end: false,
@@ -101,16 +103,28 @@ async function* bytesOf({ body }: Response): Bytes {
   }
 }
 
-async function* onlyLines(bytes: Bytes, { first, last }: Required<ArtifactReference>["lines"]) {
+async function* onlyLines(bytes: Bytes, path: string, { first, last }: Lines) {
   let line = 1;
+  let seen = 0;
   for await (const chunk of bytes) {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+      seen = line;
       if (line >= first) yield chunk.subarray(start, end);
       if (chunk[end - 1] === NEWLINE && ++line > last) return;
       start = end;
     }
   }
+  if (seen < first) throw noSuchLine(path, first, seen);
+}
+
+/** Waits for the first bytes, so that a refusal comes before the output file is emptied. */
+async function begun(bytes: AsyncGenerator<Uint8Array>): Promise<Bytes> {
+  const first = await bytes.next();
+  return (async function* () {
+    if (!first.done) yield first.value;
+    yield* bytes;
+  })();
 }
 
 async function* asSafeText(bytes: Bytes) {

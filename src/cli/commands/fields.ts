@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { type Field, fromText } from "../../protocol/fields.ts";
 import { readValue } from "../documents/document.ts";
+import { parseJson } from "../documents/json.ts";
 import { badInput } from "../exits.ts";
 import { kebabCase, repeated, sharedOptions } from "../flags.ts";
 
@@ -41,11 +42,11 @@ export async function readFieldOptions(command: Command, fields: Field[]) {
 
 async function readJson(field: Field, text: string): Promise<unknown> {
   if (text.startsWith("@")) return readValue(text.slice(1), field.schema);
-  try {
-    return JSON.parse(text);
-  } catch {
+  const json = parseJson(text);
+  if (!json)
     throw badInput(`${flagOf(field)} takes JSON, such as '{"a": 1}' or '"text"', or @FILE.`);
-  }
+  if (json.fault) throw badInput(`${flagOf(field)}: ${json.fault}`);
+  return json.value;
 }
 
 function helpOf({ description, required, type, schema }: Field): string {

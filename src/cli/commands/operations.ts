@@ -2,7 +2,7 @@ import { Command } from "commander";
 import type { Page } from "../../client/index.ts";
 import type { JsonOperation } from "../../client/operations.ts";
 import { catalogue, type Input, operationNames } from "../../protocol/catalogue.ts";
-import { fieldsOf } from "../../protocol/fields.ts";
+import { type Field, fieldsOf } from "../../protocol/fields.ts";
 import { type Operation, pathFields } from "../../protocol/operation.ts";
 import { connect } from "../connection.ts";
 import { readInput } from "../documents/document.ts";
@@ -50,12 +50,17 @@ function operationCommand(name: JsonOperation): Command {
     .action(() => call(name, command));
   // Optional to the parser, since --from may give them.
   for (const field of positional) command.argument(`[${field.name}]`, field.description);
+  if (flagged.some(isPrefix)) command.argument("[prefix]", "The same as --prefix.");
   addFieldOptions(command, flagged);
   if (fieldsOf(operation).length > 0) {
     command.option("--from <file>", "Read the input from YAML or JSON; - is standard input.");
   }
   if (flagged.some((field) => field.name === "cursor")) command.option("--all", "Read every page.");
   return withSharedOptions(command);
+}
+
+function isPrefix(field: Field): boolean {
+  return field.name === "prefix";
 }
 
 function splitFields(operation: Operation) {
@@ -80,6 +85,8 @@ async function call(name: JsonOperation, command: Command): Promise<void> {
     const usage = `${command.parent?.name()} ${command.name()} ${command.usage()}`;
     throw badInput(`<${field.name}> is missing. Usage: sharedworld ${usage}`);
   }
+  const prefix = flagged.some(isPrefix) ? command.args[positional.length] : undefined;
+  if (prefix !== undefined) input.prefix = prefix;
 
   const { client } = await connect(flags, { operation });
   const { idempotencyKey } = flags;

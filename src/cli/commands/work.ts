@@ -1,11 +1,13 @@
 import { Command, InvalidArgumentError } from "commander";
-import type { AttemptReport, Member, WorkOptions } from "../../client/index.ts";
+import type { AttemptReport, Handler, WorkOptions } from "../../client/index.ts";
 import { wait } from "../../protocol/values.ts";
 import { connect } from "../connection.ts";
 import { badInput } from "../exits.ts";
 import { commaSeparated, type SharedFlags, withSharedOptions } from "../flags.ts";
 import { runJob } from "../runner/handler.ts";
-import { GRACE_MS, type Launch, StartError } from "../runner/process.ts";
+import { IdleHint } from "../runner/idle-hint.ts";
+import { GRACE_MS, type Launch } from "../runner/process.ts";
+import { StartError } from "../runner/starting.ts";
 import { STYLES } from "../runs/wording.ts";
 import { note, print, printJsonLine } from "../terminal/output.ts";
 import { oneLine } from "../terminal/text.ts";
@@ -18,7 +20,7 @@ The command runs once for each attempt, without a shell.
   Standard input    the task as one line of JSON, with its dependencies' results
   Standard output   the result: text, any JSON, or {"summary": ..., "output": ...}
   Exit code         0 submits the result; any other fails the attempt
-  Files             $SHAREDWORLD_OUT/shared/x.md is uploaded if the contract names shared/x.md
+  Files             $SHAREDWORLD_OUT/shared/x.md is uploaded as shared/x.md
 
 Example:
   sharedworld work --role reviewer --concurrency 4 -- python3 review.py`;
@@ -54,7 +56,7 @@ async function work(command: Launch["command"], flags: WorkFlags): Promise<void>
   const { client } = await connect(flags, { patience: "1m" });
   const stop = new AbortController();
   stopOnSignals(stop);
-  let member: Member | undefined;
+  const hint = new IdleHint(client, flags.kind);
 
   const options: WorkOptions = {
     role: flags.role,
@@ -64,19 +66,24 @@ async function work(command: Launch["command"], flags: WorkFlags): Promise<void>
     concurrency: flags.concurrency,
     exitWhenIdle: flags.exitWhenIdle,
     signal: stop.signal,
-    onStart(started) {
-      member = started;
+    onStart(member) {
       note(`Working as ${member.name} (role ${member.role}) in world ${client.world}.`, "dim");
+      void hint.watch(member);
     },
     onAttempt: (report) => printAttempt(report, flags),
   };
-  await client.work(options, (job) =>
-    runJob(command, job).catch((error: unknown) => {
+  const handler: Handler = (job) =>
+    hint.whileBusy(runJob(command, job)).catch((error: unknown) => {
       // Stopping first gives the task back, where throwing alone would use up an attempt.
       if (error instanceof StartError) stop.abort(error);
       throw error;
-    }),
-  );
+    });
+  try {
+    await client.work(options, handler);
+    if (!stop.signal.aborted) await hint.look();
+  } finally {
+    hint.close();
+  }
   if (stop.signal.reason instanceof StartError) throw badInput(stop.signal.reason.message);
 }
 

@@ -2,6 +2,7 @@ import type { Scalar } from "yaml";
 import { type Shape, scalarTypeOf } from "./shapes.ts";
 
 const MOMENT_FIELD = /(^|\.)(deadline|\w+At)$/;
+const INTEGER = /^([-+]?\d+|0x[\da-f]+|0o[0-7]+)$/i;
 const DATE = /^\d{4}-\d\d-\d\d$/;
 const ZONED_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)$/i;
 
@@ -32,7 +33,12 @@ export function scalarValue(scalar: Scalar, shape: Shape, field: string): unknow
 export function isLossy(value: unknown, spelling: string): boolean {
   if (typeof value !== "number") return false;
   if (!Number.isFinite(value)) return true;
-  return /^[-+]?\d+$/.test(spelling) && BigInt(spelling) !== BigInt(value);
+  if (Number.isSafeInteger(value) || !INTEGER.test(spelling)) return false;
+  return String(BigInt(spelling)) !== String(value);
+}
+
+export function lossyFault(spelling: string): string {
+  return `JSON cannot hold the number ${spelling}. Put it in quotes.`;
 }
 
 /** A date alone means the end of that day in UTC, so a plan reads the same on every machine. */

@@ -1,7 +1,7 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Node, Scalar, type YAMLMap } from "yaml";
 import { limits } from "../../protocol/limits.ts";
 import { badInput } from "../exits.ts";
-import { isLossy, scalarValue, spellingOf } from "./scalars.ts";
+import { isLossy, lossyFault, scalarValue, spellingOf } from "./scalars.ts";
 import { ANYTHING, fieldShape, formOf, itemShape, type Shape, scalarTypeOf } from "./shapes.ts";
 import type { Syntax } from "./syntax.ts";
 
@@ -31,7 +31,7 @@ export class ValueReader {
     if (wantsList) return this.#list([node], shape, field, depth);
     const value = scalarValue(node, shape, field);
     if (!isLossy(value, spellingOf(node))) return value;
-    throw this.#fault(node, `JSON cannot hold the number ${spellingOf(node)}. Put it in quotes.`);
+    throw this.#fault(node, lossyFault(spellingOf(node)));
   }
 
   #list(items: unknown[], shape: Shape, field: string, depth: number): unknown[] {

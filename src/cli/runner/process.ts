@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
 import { limits } from "../../client/index.ts";
+import { crlfError, startError } from "./starting.ts";
 
 /** From SIGTERM to SIGKILL. */
 export const GRACE_MS = 3000;
@@ -9,6 +10,8 @@ export const GRACE_MS = 3000;
 const LINGER_MS = 1000;
 const POLL_MS = 25;
 const STDERR_TAIL_BYTES = 2000;
+/** How `#!/usr/bin/env` exits when it finds no such interpreter. */
+const NOT_FOUND = 127;
 
 export interface Launch {
   command: [string, ...string[]];
@@ -21,12 +24,9 @@ export interface Exit {
   code: number | null;
   signal: string | null;
   /** Undefined if it printed more than a result can hold, and was stopped for that. */
-  stdout: string | undefined;
+  stdout: Buffer | undefined;
   stderrTail: string;
 }
-
-/** The program never ran, so it would fail the same way on every task. */
-export class StartError extends Error {}
 
 /** The process groups that must not outlive this one. */
 const groups = new Set<number>();
@@ -56,6 +56,8 @@ export async function runProcess(launch: Launch): Promise<Exit> {
   await endGroup(group);
   await exited;
   for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+  const neverRan = child.exitCode === NOT_FOUND && (await crlfError(launch.command[0]));
+  if (neverRan) throw neverRan;
   return { code: child.exitCode, signal: child.signalCode, ...output() };
 }
 
@@ -67,17 +69,8 @@ async function start({ command: [program, ...args], env }: Launch) {
     groups.add(child.pid);
     return { child, group: child.pid };
   } catch (error) {
-    throw new StartError(`Cannot start ${program}: ${whyNot(program, error)}.`);
+    throw await startError(program, error);
   }
-}
-
-function whyNot(program: string, error: unknown): string {
-  const { code, message } = error as NodeJS.ErrnoException;
-  if (code === "EACCES") return "it is not an executable file. Try chmod +x";
-  if (code !== "ENOENT") return message;
-  if (/\s/.test(program)) return "no shell reads the command. Use sh -c '...' for one";
-  if (program.includes("/")) return "it does not exist, or the interpreter in its #! line does not";
-  return `it is not on the PATH. For a file in this folder, write ./${program}`;
 }
 
 function capture(child: ChildProcessWithoutNullStreams, flooded: AbortController) {
@@ -94,7 +87,7 @@ function capture(child: ChildProcessWithoutNullStreams, flooded: AbortController
     tail = Buffer.concat([tail, chunk]).subarray(-STDERR_TAIL_BYTES);
   });
   return () => ({
-    stdout: flooded.signal.aborted ? undefined : Buffer.concat(chunks).toString(),
+    stdout: flooded.signal.aborted ? undefined : Buffer.concat(chunks),
     stderrTail: tail.toString(),
   });
 }

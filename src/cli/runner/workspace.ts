@@ -1,7 +1,7 @@
 import type { BigIntStats } from "node:fs";
-import { mkdir, mkdtemp, rm, stat } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 
 /** Where one attempt's program leaves its files. */
 export interface Workspace {
@@ -9,6 +9,8 @@ export interface Workspace {
   out: string;
   /** The file that this attempt wrote for an artifact's path, if it wrote one. */
   find(path: string): Promise<string | undefined>;
+  /** Every file in `out`, by its path from there. */
+  files(): Promise<string[]>;
   remove(): Promise<void>;
 }
 
@@ -36,9 +38,25 @@ export async function createWorkspace(expected: string[]): Promise<Workspace> {
       const here = await fileAt(path);
       return here && isFresh(path, here) ? path : undefined;
     },
+    async files() {
+      const entries = await readdir(out, { recursive: true, withFileTypes: true }).catch(
+        noneIfGone,
+      );
+      const paths: string[] = [];
+      for (const { parentPath, name } of entries) {
+        const file = join(parentPath, name);
+        if (await fileAt(file)) paths.push(relative(out, file).replaceAll(sep, "/"));
+      }
+      return paths.sort();
+    },
     // A folder that cannot be removed must not cost the attempt its result.
     remove: () => rm(out, { recursive: true, force: true }).catch(() => {}),
   };
+}
+
+function noneIfGone(error: NodeJS.ErrnoException): never[] {
+  if (error.code === "ENOENT") return [];
+  throw error;
 }
 
 async function fileAt(path: string): Promise<BigIntStats | undefined> {

@@ -1,7 +1,7 @@
 import { isRefusal, limits, type Member, type Run, type Task } from "../../client/index.ts";
-import { sameName } from "../../protocol/names.ts";
 import type { Connection } from "../connection.ts";
 import { note } from "../terminal/output.ts";
+import { kindFlags, memberFlags } from "./demands.ts";
 import { claimantOf } from "./wording.ts";
 
 const LOOK_EVERY_MS = 1000;
@@ -72,23 +72,14 @@ export class WorkerAdvice {
     return member;
   };
 
-  #commandFor({ role, skill, assignee, kind }: Task): string {
-    const words = [
-      ...(assignee ? ["--agent", assignee] : []),
-      ...(role ? ["--role", role] : []),
-      ...(skill ? ["--skill", skill] : []),
-      ...(kind === "work" ? [] : ["--kind", kind]),
-    ];
-    return this.#connection.commandLine(["work", ...words], ["--", "COMMAND"]);
+  #commandFor(task: Task): string {
+    const words = ["work", ...memberFlags(task), ...kindFlags(task)];
+    return this.#connection.commandLine(words, ["--", "COMMAND"]);
   }
 }
 
-function mayClaim(member: Member, { role, skill, assignee }: Task): boolean {
-  return (
-    (role === null || sameName(role, member.role)) &&
-    (skill === null || member.skills.some((has) => sameName(has, skill))) &&
-    (assignee === null || sameName(assignee, member.name))
-  );
+function mayClaim(member: Member, task: Task): boolean {
+  return memberFlags(task, member).length === 0;
 }
 
 /** A caller that may not look at tasks or members just gets no advice. */

@@ -42,7 +42,7 @@ export class Progress {
     } else if (type === "attempt.ended") {
       this.#running.delete(String(data.task));
       this.#line("attempt", `${key}  ${String(data.outcome).replaceAll("_", " ")}`);
-    } else if (isFinal(state) && subject !== this.#run.id) {
+    } else if (isFinal(state)) {
       const since = this.#running.get(subject)?.since;
       this.#running.delete(subject);
       const why = String(data.stopReason).replaceAll("_", " ");

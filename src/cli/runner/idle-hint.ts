@@ -1,0 +1,66 @@
+import { isRefusal, UnreachableError } from "../../client/errors.ts";
+import type { Client, Member } from "../../client/index.ts";
+import { pause } from "../../client/retries.ts";
+import { kindFlags, memberFlags } from "../runs/demands.ts";
+import { note } from "../terminal/output.ts";
+import { counted, shellWords } from "../terminal/text.ts";
+
+const FIRST_LOOK_MS = 1000;
+/** Looks grow rarer, since a world may have many idle workers. */
+const RAREST_LOOK_MS = 30_000;
+const NEEDS_SHOWN = 5;
+
+/** Tells an idle worker, once, of ready tasks that it would take with other flags. */
+export class IdleHint {
+  readonly #client: Client;
+  readonly #kinds: string[] | undefined;
+  readonly #over = new AbortController();
+  #member: Member | undefined;
+  #busy = 0;
+
+  constructor(client: Client, kinds: string[] | undefined) {
+    this.#client = client;
+    this.#kinds = kinds;
+  }
+
+  async watch(member: Member): Promise<void> {
+    this.#member = member;
+    const { signal } = this.#over;
+    for (let ms = FIRST_LOOK_MS; !signal.aborted; ms = Math.min(ms * 2, RAREST_LOOK_MS)) {
+      await pause(ms, signal);
+      await this.look();
+    }
+  }
+
+  whileBusy<T>(work: Promise<T>): Promise<T> {
+    this.#busy++;
+    return work.finally(() => this.#busy--);
+  }
+
+  async look(): Promise<void> {
+    const { signal } = this.#over;
+    if (this.#busy > 0) return;
+    const ready = await this.#client.tasks
+      .list({ state: "ready" }, { signal, retryFor: "0s" })
+      .catch((error: unknown) => {
+        // A hint is worth no retry, and a role that may not list tasks gets none.
+        if (signal.aborted || isRefusal(error) || error instanceof UnreachableError) return;
+        throw error;
+      });
+    if (!ready || signal.aborted) return;
+
+    const needs = ready.items
+      .map((task) => [...memberFlags(task, this.#member), ...kindFlags(task, this.#kinds)])
+      .map(shellWords)
+      .filter(Boolean);
+    for (const [flags, { length }] of [...Map.groupBy(needs, String)].slice(0, NEEDS_SHOWN)) {
+      const tasks = `${ready.hasMore ? "At least " : ""}${counted(length, "ready task")}`;
+      note(`${tasks} ${length === 1 ? "needs" : "need"} ${flags}`, "yellow");
+    }
+    if (needs.length > 0) this.close();
+  }
+
+  close(): void {
+    this.#over.abort();
+  }
+}
