@@ -1,3 +1,6 @@
+/** If ringing the alarm ends in a crash, the next ring comes this much later. */
+const RECOVERY_MS = 30_000;
+
 export interface AlarmStorage {
   getAlarm(): Promise<number | null>;
   setAlarm(at: number): Promise<void>;
@@ -8,6 +11,7 @@ export interface AlarmStorage {
 export class Alarm {
   readonly #storage: AlarmStorage;
   #setFor: number | null = null;
+  #isProvisional = false;
 
   constructor(storage: AlarmStorage) {
     this.#storage = storage;
@@ -17,9 +21,10 @@ export class Alarm {
     this.#setFor = await this.#storage.getAlarm();
   }
 
-  /** The runtime clears an alarm as it rings. */
-  rang(): void {
-    this.#setFor = null;
+  /** The runtime clears an alarm as it rings, so another stands in until `arm` is next called. */
+  rang(now: number): void {
+    this.#set(now + RECOVERY_MS);
+    this.#isProvisional = true;
   }
 
   arm(dueAt: number | null, now: number): void {
@@ -31,8 +36,13 @@ export class Alarm {
     }
     // An early alarm is left to ring and re-arm. An overdue one may have been dropped.
     const at = Math.max(dueAt, now + 1);
-    if (setFor !== null && setFor > now && setFor <= at) return;
+    const isEarly = setFor !== null && setFor > now && setFor <= at;
+    if (this.#isProvisional || !isEarly) this.#set(at);
+  }
+
+  #set(at: number): void {
     this.#setFor = at;
+    this.#isProvisional = false;
     void this.#storage.setAlarm(at);
   }
 }

@@ -51,9 +51,13 @@ export class Courier {
       record = (step) => markUndelivered(step, delivery, String(error).slice(0, 500));
     }
     clearTimeout(timer);
+    let hasRun = false;
     await this.#commit((step) => {
+      hasRun = true;
       this.#inFlight.delete(delivery.destination);
       record(step);
     });
+    // A commit can fail before it comes to this work.
+    if (!hasRun) this.#inFlight.delete(delivery.destination);
   }
 }

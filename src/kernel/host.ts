@@ -11,9 +11,6 @@ import { nextTimerAt, runDueTimers } from "./timers.ts";
 import { type Request, Waiters, type Woken } from "./waiters.ts";
 import { type Program, perform } from "./write-path.ts";
 
-/** If ringing the alarm ends in a crash, the next ring comes this much later. */
-const RECOVERY_MS = 30_000;
-
 /** What the host needs of the place where it runs. */
 export interface Platform {
   storage: SqlStorage & AlarmStorage;
@@ -24,6 +21,7 @@ export interface Platform {
 
 /** Part of a commit. Its answer is sent once the commit has held; a parked call has none yet. */
 interface Work {
+  waitId?: string | undefined;
   run(step: Step): Answer<unknown> | undefined;
   answer(answer: Answer<unknown>): void;
 }
@@ -94,9 +92,7 @@ export class Host {
   }
 
   ring(): void {
-    const now = this.#platform.now();
-    this.#alarm.rang();
-    this.#alarm.arm(now + RECOVERY_MS, now);
+    this.#alarm.rang(this.#platform.now());
     this.#commit();
   }
 
@@ -126,7 +122,10 @@ export class Host {
       });
     } catch (error) {
       const problem = problemFrom(error, "A commit");
-      for (const work of [...batch, ...answers.keys()]) work.answer({ ok: false, problem });
+      for (const work of [...batch, ...answers.keys()]) {
+        if (work.waitId) this.#waiters.remove(work.waitId);
+        work.answer({ ok: false, problem });
+      }
       return;
     }
     for (const [work, answer] of answers) if (answer) work.answer(answer);
@@ -157,7 +156,7 @@ export class Host {
       if (call.wait) this.#waiters.remove(call.wait.id);
       return answer;
     };
-    return { run, answer: request.answer };
+    return { waitId: call.wait?.id, run, answer: request.answer };
   }
 
   #park(request: Request, wait: { id: string; ms: number }, { topics, resume }: NotYet<unknown>) {

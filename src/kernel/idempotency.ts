@@ -11,6 +11,11 @@ interface FirstCall {
   at: number;
 }
 
+/** Woken when a key gets its answer, which a repeat that is waiting must then be given. */
+export function keyTopics(caller: string, { idempotency }: Call): string[] {
+  return idempotency ? [`idempotency:${caller}:${idempotency.key}`] : [];
+}
+
 /** The answer that the call's key first got, if the key is known. */
 export function replay(step: Step, caller: string, call: Call): { output: unknown } | undefined {
   if (!call.idempotency) return undefined;
@@ -54,4 +59,5 @@ export function remember(step: Step, caller: string, call: Call, output: unknown
     step.now,
     JSON.stringify(output),
   );
+  for (const topic of keyTopics(caller, call)) step.wake(topic);
 }

@@ -1,5 +1,5 @@
 import type { Call } from "./call.ts";
-import { remember, replay } from "./idempotency.ts";
+import { keyTopics, remember, replay } from "./idempotency.ts";
 import { migrate } from "./migrations.ts";
 import { NotYet, type Step } from "./step.ts";
 import type { TimerHandlers } from "./timers.ts";
@@ -35,7 +35,11 @@ export function perform(program: Program, step: Step, call: Call, exists: boolea
     const caller = program.fence(step, identified, call);
     program.permit(caller, call);
     const output = program.rule(step, caller, call);
-    if (!(output instanceof NotYet)) remember(step, caller.id, call, output);
+    if (output instanceof NotYet) {
+      const topics = [...output.topics, ...keyTopics(caller.id, call)];
+      return new NotYet(output.output, topics, output.resume);
+    }
+    remember(step, caller.id, call, output);
     return output;
   });
 }

@@ -1,9 +1,19 @@
 import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { migrate } from "../../src/kernel/migrations.ts";
 import { sqlOn } from "../../src/kernel/sql.ts";
-import { alarmOf, claim, codeOf, newWorld, queryIn, range, skip } from "../harness.ts";
+import {
+  alarmOf,
+  claim,
+  codeOf,
+  finish,
+  newWorld,
+  planOf,
+  queryIn,
+  range,
+  skip,
+} from "../harness.ts";
 
 test("a refusal does not undo the calls that share its commit (G1)", async () => {
   const { admin } = await newWorld();
@@ -75,6 +85,65 @@ test("an alarm that the runtime dropped is set again by the next call", async ()
   await evictDurableObject(world.stub);
   await world.admin.worlds.get();
   expect(await alarmOf(world.stub)).toBeGreaterThan(Date.now());
+});
+
+test("after a ring the alarm is at the next timer, and an idle world has none (G12)", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  await world.admin.runs.create(planOf({ first: [], second: [] }));
+  await finish(agent);
+  await world.pass("61s");
+  const [deadline] = await world.query("SELECT kind, min(due_at) AS at FROM timers");
+  expect(deadline).toEqual({ kind: "deadline", at: await alarmOf(world.stub) });
+
+  await world.pass("7d");
+  expect(await alarmOf(world.stub)).toBeNull();
+});
+
+/** Makes the world's next commit fail once all its work has run. */
+const breakNextCommit = (world) =>
+  runInDurableObject(world.stub, (_, { storage }) => {
+    const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+    onTestFinished(() => logged.mockRestore());
+    storage.transactionSync = (work) => {
+      delete storage.transactionSync;
+      return storage.transactionSync(() => {
+        work();
+        throw new Error("The disk is full.");
+      });
+    };
+  });
+
+test("a ring whose commit fails is made again soon", async () => {
+  const world = await newWorld();
+  await world.admin.tasks.create({ title: "x" });
+  await breakNextCommit(world);
+  await world.pass("7d");
+  expect((await alarmOf(world.stub)) - Date.now()).toBeCloseTo(30_000, -4);
+});
+
+test("a waiting claim whose commit fails is forgotten, and takes no task", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  await breakNextCommit(world);
+  expect(await codeOf(agent.claims.create({ wait: "30s" }))).toBe("internal_error");
+  const { id } = await world.admin.tasks.create({ title: "x" });
+  expect(await world.stateOf(id)).toBe("ready");
+});
+
+test("a repeat that waits beside its first call gets the same answer at once (G2)", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const ask = () => agent.claims.create({ wait: "60s" }, { idempotencyKey: "k" });
+  const first = ask();
+  await world.waiting(1);
+  const repeat = ask();
+  await world.waiting(2);
+  const { id } = await world.admin.tasks.create({ title: "x" });
+
+  await world.waiting(0);
+  expect((await repeat).task.id).toBe(id);
+  expect(await repeat).toEqual(await first);
 });
 
 test("asking for a world that does not exist creates nothing", async () => {
