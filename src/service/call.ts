@@ -5,6 +5,7 @@ import { refuse } from "../kernel/refusal.ts";
 import type { Signer } from "../kernel/tokens.ts";
 import { catalogue, type OperationName, type Parsed } from "../protocol/catalogue.ts";
 import { isWrite } from "../protocol/operation.ts";
+import { withOpenCursor, withSealedCursor } from "./cursors.ts";
 import { ask } from "./objects.ts";
 import type { Session } from "./session.ts";
 
@@ -17,12 +18,13 @@ export function inputOf<Name extends OperationName>(operation: Name, raw: unknow
 /** Performs any operation that takes and gives JSON. It refuses by throwing. */
 export async function call(session: Session, raw: unknown): Promise<unknown> {
   const { operation } = session;
-  const input = inputOf(operation, raw);
+  const input = await withOpenCursor(session, inputOf(operation, raw));
   const idempotency = idempotencyOf(session, { ...input, wait: undefined });
   if (operation === "worlds.create")
     return createWorld(session, input as Parsed<typeof operation>, idempotency);
   const output = await ask(session, operation as RuleName, input, idempotency);
-  return signed(session.signer, output, catalogue[operation].tokenAt ?? []);
+  const sealed = await withSealedCursor(session, output);
+  return signed(session.signer, sealed, catalogue[operation].tokenAt ?? []);
 }
 
 /** `request` is whatever must be the same in a repeat. */

@@ -8,6 +8,8 @@ const SECRET_MIN_CHARS = 32;
 
 export interface Secrets {
   signer: Signer;
+  /** What keys for other purposes than tokens are derived from. */
+  keyMaterial: Uint8Array;
   isOperator(token: string): boolean;
 }
 
@@ -17,11 +19,13 @@ const known = new WeakMap<Bindings, Secrets>();
 export async function secretsOf(env: Bindings): Promise<Secrets> {
   const cached = known.get(env);
   if (cached) return cached;
-  const signer = await signerFor(secret(env, "TOKEN_SECRET"));
+  const tokenSecret = secret(env, "TOKEN_SECRET");
+  const signer = await signerFor(tokenSecret);
   const digest = (token: string) => sha256(utf8ToBytes(token));
   const operator = digest(secret(env, "OPERATOR_TOKEN"));
   const secrets = {
     signer,
+    keyMaterial: utf8ToBytes(tokenSecret),
     isOperator: (token: string) => crypto.subtle.timingSafeEqual(digest(token), operator),
   };
   known.set(env, secrets);
