@@ -48,6 +48,10 @@ const table = {
     2000,
     "The compiled size of a `pattern`, which bounds its cost for each character.",
   ],
+  compileSteps: [
+    500_000,
+    "Work to compile the different patterns of one request; a world waits meanwhile.",
+  ],
   resultBytes: [512 * KB, "A whole result as JSON; it is one row."],
   referencesPerResult: [1000, "Artifacts, or pieces of evidence, in one result or contract."],
   referenceChars: [2000, "One reference; room for a long URL."],

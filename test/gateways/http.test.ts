@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { catalogue } from "../../src/protocol/catalogue.ts";
 import { limits } from "../../src/protocol/limits.ts";
-import { claim, fetchService, newWorld, planOf, URL } from "../harness.ts";
+import { claim, fetchService, newWorld, planOf, range, refusal, URL } from "../harness.ts";
 
 const nested = (depth) => `{"title":"x","input":${"[".repeat(depth)}${"]".repeat(depth)}}`;
 
@@ -45,6 +45,39 @@ test.each([
     "contract.artifacts[0] must not have . or ..",
   ],
   ["half a character", '{"title":"\\ud800"}', 400, "title holds half"],
+  [
+    "half a character in a name",
+    '{"title":"x","input":{"\\ud800":1}}',
+    400,
+    'input["\\ud800"] holds half',
+  ],
+  [
+    "an integer past 2^53",
+    '{"title":"x","input":[[1,2],{"id":-9007199254740992}]}',
+    400,
+    "input[1].id is too large to be kept exactly; send it as text",
+  ],
+  ["a repeated field", '{"title":"x","input":{"a":{},"\\u0061":2}}', 400, "input.a is given twice"],
+  ["null for a required field", { title: null }, 400, "title is required"],
+  ["null for an unknown field", { title: "x", foo: null }, 400, "foo is not a known field"],
+  [
+    "a misspelt choice",
+    { title: "x", kind: "reveiw" },
+    400,
+    'kind must be "work" or "review"; did you mean "review"?',
+  ],
+  [
+    "none of a field's forms",
+    { title: "x", dependsOn: true },
+    400,
+    "dependsOn must be a list, text, a number or an object.",
+  ],
+  [
+    "a number for a flag",
+    { title: "x", contract: { evidence: 2 } },
+    400,
+    "contract.evidence must be true, false or an object.",
+  ],
   ["an endless number", '{"title":"x","input":1e999}', 400, "input is too large"],
   [
     "a long title",
@@ -80,6 +113,14 @@ test.each([
   ["a BOM", '\ufeff{"title":"x"}'],
   ["the longest title", { title: "x".repeat(limits.titleChars) }],
   ["the largest input", { title: "x", input: "x".repeat(limits.inputBytes - 2) }],
+  [
+    "the largest integer",
+    '{"title":"x","input":[9007199254740991,6.02e23,0.12345678901234567890]}',
+  ],
+  [
+    "JSON within text",
+    { title: '\\", "title": 12345678901234567890 \\', input: [{ a: 1 }, { a: 1 }] },
+  ],
   ["the deepest nesting", nested(limits.jsonDepth - 1)],
 ])("%s is accepted", async (_, body) => {
   expect((await (await newWorld()).http("POST", "/tasks", { body })).status).toBe(201);
@@ -106,12 +147,63 @@ test.each([
   ["GET", "/events?types=task.complete", 400, '"task.completed"'],
   ["POST", "/runs?wait=5s", 400, "JSON body"],
   ["GET", "/tasks/t_none", 404, "no task"],
-  ["GET", "/taks", 404, "/tasks"],
+  ["GET", "/taks", 404, 'did you mean "/v1/worlds/{world}/tasks"?'],
+  ["GET", "/tasks/x/atempts", 404, 'did you mean "/v1/worlds/{world}/tasks/{id}/attempts"?'],
+  ["GET", "/tasks/x/foo", 404, "no such route; GET /openapi.json lists the routes."],
+  ["GET", "/../../tasks/x", 404, 'did you mean "/v1/worlds/{world}/tasks/{id}"?'],
+  ["GET", "/artifacts/shared/a?version=12345678901234567890", 400, "version must be at most"],
   ["DELETE", "/tasks", 405, "POST or GET"],
 ])("%s %s answers %i", async (method, path, status, words) => {
   const problem = await (await (await newWorld()).http(method, path)).json();
   expect(problem).toMatchObject({ status, detail: expect.stringContaining(words) });
 });
+
+test("null reads as absent, except where it is a value", async () => {
+  const world = await newWorld({ goal: null, roles: { worker: { reportsTo: null, must: null } } });
+  expect((await world.admin.worlds.get()).roles).toEqual({ worker: { reportsTo: null } });
+  const contract = { output: { const: null }, criteria: null, evidence: { atLeast: null } };
+  const { tasks } = await world.admin.runs.create(
+    planOf({
+      a: { description: null, priority: null, input: { note: null }, contract },
+      b: { dependsOn: [{ task: "a", optional: null }] },
+    }),
+  );
+  const task = await world.task(tasks.a);
+  expect([task.priority, task.input]).toEqual([0, { note: null }]);
+  expect(task.contract).toEqual({ output: { const: null }, evidence: {} });
+
+  const attempt = await claim(await world.agent("a"));
+  const result = { output: null, nextAction: null, evidence: [{ ref: "x", note: null }] };
+  expect((await attempt.submit(result)).state).toBe("completed");
+  const problem = await refusal(world.admin.worlds.update({ roles: { worker: null } }));
+  expect(problem.detail).toBe("roles.worker must be an object.");
+});
+
+const many = (item) => range(100_000).map(() => item);
+
+test.each([
+  ["/runs", "tasks[0].key", { tasks: many({}) }],
+  ["/runs", "tasks[0].dependsOn[0]", planOf({ a: many(" ") })],
+  [
+    "/runs",
+    "tasks[0].dependsOn[0]",
+    planOf({ ...range(5000).map(() => range(20).map(() => " ")) }),
+  ],
+  [
+    "/attempts/a/heartbeat",
+    'usage["!0"]',
+    { usage: Object.fromEntries(range(50_000).map((n) => [`!${n}`, 1])) },
+  ],
+])(
+  "a huge faulty list for %s is refused at its first items, from %s",
+  async (route, field, body) => {
+    const world = await newWorld();
+    const { token } = await world.agent("a", "coordinator");
+    const problem = await (await world.http("POST", route, { token, body })).json();
+    expect([problem.errors[0].field, problem.errors.length]).toEqual([field, limits.problemItems]);
+    expect(problem.detail).not.toMatch(/And \d+ more/);
+  },
+);
 
 test("no JSON in any field of any write gets a 500", async () => {
   const world = await newWorld();

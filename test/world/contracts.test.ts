@@ -144,7 +144,6 @@ const doubling = Object.fromEntries(
 
 test.each([
   ["a backtracking pattern", { pattern: "^(a+)+$" }, `${"a".repeat(5000)}!`, "pattern"],
-  ["an endless reference", { $ref: "#" }, 1, "too long"],
   ["references that double", { $defs: doubling, $ref: "#/$defs/d0" }, 1, "too long"],
   ["uniqueness over a long list", { uniqueItems: true }, range(20_000), "too long"],
 ])("%s cannot stall the world", async (_, schema, output, words) => {

@@ -1,9 +1,10 @@
 import { Hono } from "hono";
 import type { Bindings } from "../../kernel/bindings.ts";
 import { problemFrom, refuse } from "../../kernel/refusal.ts";
-import { suggest } from "../../kernel/suggestions.ts";
+import { quote } from "../../kernel/suggestions.ts";
 import { catalogue, operationNames } from "../../protocol/catalogue.ts";
 import { secretsOf } from "../../service/secrets.ts";
+import { nearestRoute } from "./nearest-route.ts";
 import { openApi } from "./openapi.ts";
 import { jsonReply, problemReply } from "./replies.ts";
 import { serve } from "./routes.ts";
@@ -34,9 +35,9 @@ for (const [path, operations] of byPath) {
 }
 
 app.notFound((context) => {
-  const path = context.req.path.replace(/^\/v1\/worlds\/[^/]+/, "/v1/worlds/{world}");
-  const fix = suggest(path, byPath.keys(), "GET /openapi.json lists the routes");
-  refuse("no_such_route", `There is no such route${fix}`);
+  const meant = nearestRoute(context.req.path, [...byPath.keys()]);
+  const fix = meant ? `did you mean ${quote(meant)}?` : "GET /openapi.json lists the routes.";
+  refuse("no_such_route", `There is no such route; ${fix}`);
 });
 
 app.onError((error) => problemReply(problemFrom(error, "A request")));

@@ -16,6 +16,11 @@ const etagOf = (artifact: Artifact) => `"${artifact.version}"`;
 
 export async function upload(session: Session, request: Request, input: object): Promise<Response> {
   const type = request.headers.get("content-type");
+  if (type !== null && /^multipart\/form-data\b/i.test(type)) {
+    const message =
+      "is that of a form, which would be stored with its wrapping; send the file itself as the body, as curl's --data-binary @FILE does";
+    refuseField("invalid_input", "Content-Type", message);
+  }
   const fromHeaders = {
     expectedVersion: expectedVersion(request.headers),
     contentType: type === null || UNCHOSEN_TYPES.includes(type) ? undefined : type,

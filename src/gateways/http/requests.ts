@@ -1,3 +1,4 @@
+import { parseJson } from "../../kernel/json.ts";
 import { overLimit, refuse, refuseField } from "../../kernel/refusal.ts";
 import { fieldsOf, fromText } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits.ts";
@@ -45,6 +46,11 @@ function decode(field: string, text: string): string {
 }
 
 export function bodyOf(request: Request): Body {
+  if (!/^(identity)?$/i.test(request.headers.get("content-encoding") ?? "")) {
+    const message =
+      "is not supported; send the body uncompressed, or leave the header out to store a compressed file as it is";
+    refuseField("invalid_input", "Content-Encoding", message);
+  }
   const length = request.headers.get("content-length");
   return { stream: request.body, length: length === null ? undefined : Number(length) };
 }
@@ -84,20 +90,7 @@ function queryOf(operation: Operation, url: URL): Fields {
 async function jsonBody(operation: Operation, body: Body): Promise<Fields> {
   const text = await textOf(body, operation.bodyLimit ?? "requestBytes");
   if (text.trim() === "") return {};
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    // The parser's own message quotes the body, which may hold a secret.
-    const where = /line \d+ column \d+/.exec(String(error))?.[0];
-    const hint = text.includes("\0")
-      ? "Send it as UTF-8, not UTF-16"
-      : "Check its quotes, commas and brackets";
-    refuse(
-      "malformed_request",
-      `The body is not valid JSON${where ? ` at ${where}` : ""}. ${hint}.`,
-    );
-  }
+  const value = parseJson(text);
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return { ...value };
   refuse("invalid_input", 'The body must be a JSON object, such as {"name": "…"}.');
 }

@@ -1,11 +1,12 @@
 import { dereference, format, type Schema, validate } from "@cfworker/json-schema";
-import { RE2JS } from "re2js";
 import { z } from "zod";
-import { faultsIn, fieldName } from "../../kernel/input.ts";
+import { check, faultOf as faultOfIssue, fieldName } from "../../kernel/issues.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Fault } from "../../protocol/refusals.ts";
+import { findCycle } from "./cycles.ts";
 import { Meter, OverBudget } from "./meter.ts";
+import { compile, Patterns } from "./patterns.ts";
 
 /**
  * The validator would run a `pattern` on the built-in engine, which can take exponential time.
@@ -13,18 +14,8 @@ import { Meter, OverBudget } from "./meter.ts";
  */
 const PATTERN_FORMAT = "pattern ";
 
-const compile = (pattern: string) => RE2JS.compile(RE2JS.translateRegExp(pattern));
-
-const pattern = z
-  .string()
-  .max(limits.patternChars, { abort: true })
-  .refine((text) => {
-    try {
-      return compile(text).programSize() <= limits.patternSteps;
-    } catch {
-      return false;
-    }
-  }, "must be a regular expression of modest size, with no look-around or back-reference");
+/** Any JSON may stand here. It is dropped, or a `$ref` could make a schema of it unchecked. */
+const annotation = z.unknown().transform(() => undefined);
 
 const type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const count = z.int().min(0);
@@ -38,7 +29,7 @@ const keywords: z.ZodType = z
   .strictObject({
     ...all(z.string(), "$schema $id $ref $anchor $comment title description format"),
     ...all(z.string(), "contentEncoding contentMediaType"),
-    ...all(z.unknown(), "const default examples deprecated readOnly writeOnly"),
+    ...all(annotation, "default examples deprecated readOnly writeOnly"),
     ...all(z.number(), "minimum maximum exclusiveMinimum exclusiveMaximum"),
     ...all(count, "minLength maxLength minItems maxItems minContains maxContains"),
     ...all(count, "minProperties maxProperties"),
@@ -47,12 +38,13 @@ const keywords: z.ZodType = z
     ...all(z.array(schema).min(1), "allOf anyOf oneOf prefixItems"),
     ...all(z.record(z.string(), schema), "properties dependentSchemas $defs definitions"),
     type: z.union([type, z.array(type)]),
+    const: z.unknown(),
     enum: z.array(z.unknown()).min(1),
     required: names,
     dependentRequired: z.record(z.string(), names),
     multipleOf: z.number().positive(),
     uniqueItems: z.boolean(),
-    pattern,
+    pattern: z.string().max(limits.patternChars),
     patternProperties: z.never("is not supported; use propertyNames with additionalProperties"),
   })
   .partial()
@@ -62,23 +54,78 @@ const keywords: z.ZodType = z
     format: pattern === undefined ? undefined : PATTERN_FORMAT + pattern,
   }));
 
-/** What is wrong with a schema that a contract gives. */
-export function schemaFaults(given: object, at: string): Fault[] {
-  const faults = faultsIn(schema, given, at);
-  if (faults.length > 0) return faults;
-  try {
-    const lookup = dereference(schema.parse(given) as Schema);
-    const isBroken = (part: Schema | boolean): part is Schema =>
-      typeof part === "object" && part.$ref !== undefined && !lookup[part.__absolute_ref__ ?? ""];
-    const broken = Object.values(lookup).find(isBroken);
-    if (broken)
-      return [
-        { field: at, message: `has a $ref to ${quote(broken.$ref ?? "")}, which is not in it` },
-      ];
-  } catch {
-    return [{ field: at, message: "has an $id or $ref that is repeated or is not a URI" }];
+/** What one request has had checked so far. */
+interface Checked {
+  soundSchemas: Set<string>;
+  patterns: Patterns;
+}
+
+const checkedIn = new WeakMap<object, Checked>();
+
+/**
+ * What is wrong with a schema that a contract gives. Calls with the same `request`, which is any
+ * object that stands for it, share one budget and check no schema or pattern twice.
+ */
+export function schemaFaults(given: object, at: string, request: object = {}): Fault[] {
+  const checked = checkedIn.get(request) ?? { soundSchemas: new Set(), patterns: new Patterns() };
+  checkedIn.set(request, checked);
+  const text = JSON.stringify(given);
+  if (checked.soundSchemas.has(text)) return [];
+
+  const parsed = check(schema, given);
+  if (parsed.issues) {
+    const faults = parsed.issues.map(faultOfIssue);
+    return faults.map(({ field, message }) => ({ field: `${at}.${field}`, message }));
   }
+  const lookup = lookupOf(parsed.data as Schema);
+  const message = lookup
+    ? (referenceFault(lookup) ?? patternFault(lookup, checked.patterns))
+    : "has an $id or $ref that is repeated or is not a URI";
+  if (message) return [{ field: at, message }];
+  checked.soundSchemas.add(text);
   return [];
+}
+
+type Lookup = ReturnType<typeof dereference>;
+
+function lookupOf(parsed: Schema): Lookup | undefined {
+  try {
+    return dereference(parsed);
+  } catch {
+    return undefined;
+  }
+}
+
+const isObject = (part: Schema | boolean | undefined) => typeof part === "object";
+const partsOf = (lookup: Lookup) => Object.values(lookup).filter(isObject);
+
+function referenceFault(lookup: Lookup): string | undefined {
+  const target = (part: Schema) => lookup[part.__absolute_ref__ ?? ""];
+  const referring = partsOf(lookup).filter((part) => part.$ref !== undefined);
+  const broken = referring.find((part) => target(part) === undefined);
+  if (broken) return `has a $ref to ${quote(broken.$ref ?? "")}, which is not in it`;
+
+  const onSameValue = (part: Schema) =>
+    [target(part), part.not, part.if, part.then, part.else]
+      .concat(part.allOf, part.anyOf, part.oneOf, Object.values(part.dependentSchemas ?? {}))
+      .filter(isObject);
+  const endless = findCycle(referring, onSameValue)?.find((part) => part.$ref !== undefined);
+  if (!endless) return undefined;
+  return `has a $ref to ${quote(endless.$ref ?? "")}, which leads back to itself; recur only within properties or items`;
+}
+
+function patternFault(lookup: Lookup, patterns: Patterns): string | undefined {
+  const sources = partsOf(lookup).flatMap(
+    (part) => part.format?.slice(PATTERN_FORMAT.length) ?? [],
+  );
+  try {
+    const unusable = sources.find((source) => !patterns.isUsable(source));
+    if (unusable === undefined) return undefined;
+    return `has the pattern ${quote(unusable)}, which must be a regular expression of modest size, with no look-around or back-reference`;
+  } catch (error) {
+    if (!(error instanceof OverBudget)) throw error;
+    return `takes the request's patterns over the limit of ${limits.compileSteps} steps to compile; use fewer or simpler ones`;
+  }
 }
 
 /** How an output falls short of a schema that `schemaFaults` has passed. */
@@ -88,8 +135,7 @@ export function outputFaults(given: object, output: unknown): Fault[] {
   const added: string[] = [];
   try {
     const lookup = dereference(metered);
-    for (const part of Object.values(lookup)) {
-      const name = typeof part === "object" ? part.format : undefined;
+    for (const { format: name } of partsOf(lookup)) {
       if (name === undefined || name in format) continue;
       format[name] = matcherFor(name.slice(PATTERN_FORMAT.length), meter);
       added.push(name);
@@ -109,10 +155,11 @@ export function outputFaults(given: object, output: unknown): Fault[] {
   }
 }
 
+/** Compiles on first use. All of a schema's patterns were within `compileSteps` when it was given. */
 function matcherFor(source: string, meter: Meter): (text: string) => boolean {
-  const compiled = compile(source);
-  meter.spend(compiled.programSize());
+  let compiled: ReturnType<typeof compile> | undefined;
   return (text) => {
+    compiled ??= compile(source);
     meter.spend((text.length * compiled.programSize()) / 16);
     return compiled.matcher(text).find();
   };
