@@ -16,7 +16,8 @@ interface Stages {
     Parsed<"artifacts.put"> & { contentType: string; upload: string | null; bytes: StoredBytes },
     Artifact,
   ];
-  "download.open": [Parsed<"artifacts.get">, { artifact: Artifact; key: string }];
+  /** Answers null if there is nothing to read: a refusal would roll back the note of the read. */
+  "download.open": [Parsed<"artifacts.get">, { artifact: Artifact; key: string } | null];
   "ticket.redeem": [{ id: string; expiresAt: number }, null];
   "world.await": [{ id: string; wait: string }, boolean];
 }

@@ -83,7 +83,7 @@ function sinkFor(bucket: R2Bucket, key: string, length: number | undefined): Sin
 
 /** R2 needs a stream's length, so a body without one goes up a part at a time. */
 function inParts(bucket: R2Bucket, key: string): Sink {
-  const part = new Uint8Array(PART_BYTES);
+  let part: Uint8Array = new Uint8Array();
   const parts: R2UploadedPart[] = [];
   let filled = 0;
   let upload: R2MultipartUpload | undefined;
@@ -97,6 +97,7 @@ function inParts(bucket: R2Bucket, key: string): Sink {
       for (let rest = chunk; rest.length > 0; ) {
         if (filled === PART_BYTES) await flush();
         const piece = rest.subarray(0, PART_BYTES - filled);
+        part = withRoom(part, filled + piece.length);
         part.set(piece, filled);
         filled += piece.length;
         rest = rest.subarray(piece.length);
@@ -109,4 +110,12 @@ function inParts(bucket: R2Bucket, key: string): Sink {
     },
     abort: async () => void (await Promise.allSettled([upload?.abort()])),
   };
+}
+
+/** Chunks are copied and not kept, since a body can come as millions of tiny ones. */
+function withRoom(part: Uint8Array, size: number): Uint8Array {
+  if (size <= part.length) return part;
+  const larger = new Uint8Array(Math.min(size * 2, PART_BYTES));
+  larger.set(part);
+  return larger;
 }

@@ -1,6 +1,11 @@
+import { createExecutionContext, waitOnExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
+import { base64url } from "jose";
 import { expect, test } from "vitest";
 import { everyItem } from "../../src/client/index.ts";
+import worker from "../../src/index.ts";
+import { limits } from "../../src/protocol/limits.ts";
+import { storeBytes } from "../../src/service/bytes.ts";
 import { claim, codeOf, newWorld, planOf, range, refusal } from "../harness.ts";
 
 const path = "shared/notes.md";
@@ -178,6 +183,34 @@ test("a draft rests on the version that its attempt read, so no update is lost",
   expect((await slow.submit()).lastAttempt.outcome).toBe("conflict");
 });
 
+test.each([
+  ["found no file", async () => {}, 0],
+  [
+    "read an earlier attempt's draft",
+    async (world, attempt) => {
+      await world.admin.artifacts.put({ path, body: "x" });
+      await attempt.put(path, "x and a start");
+    },
+    1,
+  ],
+])("an attempt that %s does not overwrite what came after", async (_, prepare, base) => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const { tasks } = await world.admin.runs.create(planOf({ slow: [], fast: [] }));
+  const earlier = await claim(agent, { task: tasks.slow });
+  await prepare(world, earlier);
+  await earlier.release();
+  const slow = await claim(agent, { task: tasks.slow });
+  await (await world.http("GET", `/artifacts/${path}`, { token: slow.token })).text();
+  const fast = await claim(agent);
+  await fast.put(path, "fast");
+  await fast.submit();
+
+  expect((await slow.put(path, "slow")).base).toBe(base);
+  expect((await slow.submit()).lastAttempt.outcome).toBe("conflict");
+  expect(await agent.artifacts.text(path)).toBe("fast");
+});
+
 test("naming the current version rebases a draft", async () => {
   const { slow } = await twoEditors();
   expect((await slow.put(path, "merged", { expectedVersion: 2 })).base).toBe(2);
@@ -206,6 +239,7 @@ test("an attempt that ends during its upload records nothing, and leaves no byte
   await new Blob(["late"]).stream().pipeTo(writable);
 
   expect(await upload).toBe("attempt_ended");
+  await world.pass("1h");
   await expect.poll(() => keysInR2(world)).toEqual([]);
 });
 
@@ -216,12 +250,113 @@ test("bytes that no version came to name are swept", async () => {
     world.admin.artifacts.put({ path, body: "x", sha256: "0".repeat(64) }),
   );
   expect(problem.errors[0].field).toBe("sha256");
-  await expect.poll(() => keysInR2(world)).toHaveLength(1);
+  expect(await keysInR2(world)).toHaveLength(2);
 
-  // As if the Worker had died between storing the bytes and recording them.
-  const [{ subject }] = await world.query("SELECT subject FROM timers");
-  await env.ARTIFACTS.put(`${world.tenant.id}/${world.id}/${subject}`, "orphan");
   await world.pass("1h");
   await expect.poll(() => keysInR2(world)).toHaveLength(1);
   expect(await world.admin.artifacts.text(path)).toBe("kept");
+});
+
+test("bytes that arrive after their sweep are deleted", async () => {
+  const world = await newWorld();
+  const { readable, writable } = new TransformStream();
+  const upload = codeOf(world.admin.artifacts.put({ path, body: readable }));
+  await expect.poll(() => world.query("SELECT 1 FROM timers")).toHaveLength(1);
+  await world.pass("1h");
+  await expect.poll(() => world.query("SELECT 1 FROM outbox")).toEqual([]);
+  await new Blob(["late"]).stream().pipeTo(writable);
+
+  expect(await upload).toBe("wrong_state");
+  expect(await keysInR2(world)).toEqual([]);
+});
+
+test("recorded bytes stay when the reply is lost and the repeat is refused (G1)", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const call = async (request) => {
+    const answer = await world.stub.call(request);
+    if (request.rule !== "upload.close" || !answer.ok) return answer;
+    await world.admin.agents.revoke({ agent: agent.id });
+    throw Object.assign(new Error("The reply was lost."), { retryable: true });
+  };
+  const lossy = { ...env, WORLDS: { getByName: () => ({ call }) } };
+  const context = createExecutionContext();
+  const fetch = (url, init) => worker.fetch(new Request(url, init), lossy, context);
+
+  const put = agent.with({ fetch }).artifacts.put({ path, body: "kept" });
+  expect(await codeOf(put)).toBe("token_revoked");
+  await waitOnExecutionContext(context);
+  await world.pass("1h");
+  expect(await world.admin.artifacts.text(path)).toBe("kept");
+});
+
+test("a chunked upload takes memory by its size, and a large one arrives whole", async () => {
+  const held = [];
+  const bucket = { put: async (_, bytes) => held.push(bytes.buffer.byteLength) };
+  await storeBytes(bucket, "key", { stream: new Blob(["small"]).stream(), length: undefined });
+  expect(held).toEqual([10]);
+
+  const { admin } = await newWorld();
+  const chunks = range(9).map((n) => String(n).repeat(700_001));
+  const body = ReadableStream.from(chunks.map((chunk) => new TextEncoder().encode(chunk)));
+  await admin.artifacts.put({ path, body });
+  expect((await admin.artifacts.text(path)) === chunks.join("")).toBe(true);
+});
+
+test.each([
+  ["Content-Encoding", "gzip", "uncompressed"],
+  ["Content-Type", "multipart/form-data; boundary=x", "--data-binary"],
+])("an upload with %s: %s is refused with the fix", async (field, value, fix) => {
+  const world = await newWorld();
+  const headers = { [field]: value };
+  const reply = await world.http("PUT", `/artifacts/${path}`, { body: "x", headers });
+  expect(await reply.json()).toMatchObject({
+    status: 400,
+    errors: [{ field, message: expect.stringContaining(fix) }],
+  });
+  expect(await keysInR2(world)).toEqual([]);
+});
+
+async function worldWithGuest() {
+  const world = await newWorld({ roles: { guest: { read: ["shared/open/"], write: [] } } });
+  return { world, guest: await world.agent("guest", "guest") };
+}
+
+test("a hidden artifact changes nothing in what a reader is told (G10)", async () => {
+  const { world, guest } = await worldWithGuest();
+  const hidden = "shared/secret/layoffs.md";
+  await world.admin.artifacts.put({ path: "shared/open/a", body: "x" });
+  const look = async () => [
+    await guest.artifacts.list(),
+    await guest.artifacts.list({ limit: 1 }),
+    await guest.artifacts.list({ prefix: "shared/secret/l" }),
+    await guest.artifacts.versions({ path: hidden, cursor: btoa('["versions",0]') }),
+    await refusal(guest.artifacts.versions({ path: hidden })),
+    await refusal(guest.artifacts.get(hidden)),
+  ];
+  const before = await look();
+  await world.admin.artifacts.put({ path: hidden, body: "x" });
+  expect(await look()).toEqual(before);
+});
+
+test("a page of hidden rows moves on with a sealed cursor, good in its world alone (G10)", async () => {
+  const { world, guest } = await worldWithGuest();
+  await world.admin.artifacts.put({ path: "shared/open/a", body: "x" });
+  await world.query(
+    "INSERT INTO artifacts (path, latest) SELECT 'shared/hr/' || value, 1 FROM json_each(?)",
+    JSON.stringify(range(limits.rowsScanned + 1)),
+  );
+  const { items, cursor, hasMore } = await guest.artifacts.list();
+  expect([items, hasMore]).toEqual([[], true]);
+  const decoded = cursor
+    .split(".")
+    .slice(1)
+    .map((part) => new TextDecoder().decode(base64url.decode(part)));
+  expect(decoded.join()).not.toMatch(/shared|hidden/);
+
+  expect(await guest.artifacts.list({ cursor })).toMatchObject({
+    items: [{ path: "shared/open/a" }],
+    hasMore: false,
+  });
+  expect(await codeOf((await newWorld()).admin.artifacts.list({ cursor }))).toBe("invalid_cursor");
 });

@@ -1,8 +1,7 @@
+import { refuseAbsent } from "../../kernel/absence.ts";
 import { pageOf } from "../../kernel/pages.ts";
-import { refuse } from "../../kernel/refusal.ts";
-import { quote } from "../../kernel/suggestions.ts";
 import type { Caller, Rule, World } from "../context.ts";
-import { artifactView, bytesKey, readable, type Version } from "./versions.ts";
+import { artifactView, bytesKey, currentVersion, readable, type Version } from "./versions.ts";
 
 /** Sorts after every path that starts with a given prefix. `LIKE` cannot take a long pattern. */
 const LAST_CHARACTER = "\u{10ffff}";
@@ -11,22 +10,22 @@ export function mustRead(world: World, caller: Caller, path: string, version?: n
   return readable(world, caller, path, version) ?? refuseAbsent(path, version);
 }
 
-/** The same words whether it is absent or hidden. */
-function refuseAbsent(path: string, version?: number): never {
-  const what = version === undefined ? quote(path) : `version ${version} of ${quote(path)}`;
-  refuse(
-    "not_found",
-    `There is no ${what} that you may read. A draft is read within its task's attempt, or by its version.`,
-  );
-}
-
 export const openDownload: Rule<"download.open"> = (world, caller, { path, version }) => {
-  const found = mustRead(world, caller, path, version);
-  if (caller.attempt && found.version === found.current) noteRead(world, caller.attempt.id, found);
-  return { artifact: artifactView(found), key: bytesKey(world, found.upload) };
+  const found = readable(world, caller, path, version);
+  const { attempt } = caller;
+  if (attempt && (version === undefined || (found && isUpToDate(found, attempt.task)))) {
+    const current = found?.current ?? currentVersion(world, path)?.version ?? 0;
+    noteRead(world, attempt.id, path, current);
+  }
+  return found ? { artifact: artifactView(found), key: bytesKey(world, found.upload) } : null;
 };
 
-function noteRead(world: World, attempt: string, { path, version }: Version): void {
+/** Whether it is the current version, or one of the task's own that builds on that. */
+function isUpToDate(found: Version, task: string): boolean {
+  return found.version === found.current || (found.task === task && found.base === found.current);
+}
+
+function noteRead(world: World, attempt: string, path: string, version: number): void {
   world.sql.run(
     `INSERT INTO artifact_reads (attempt, path, version) VALUES (?, ?, ?)
      ON CONFLICT DO UPDATE SET version = excluded.version WHERE version != excluded.version`,
@@ -36,7 +35,7 @@ function noteRead(world: World, attempt: string, { path, version }: Version): vo
   );
 }
 
-/** The current version that an attempt last read at a path, if it has read one. */
+/** The version that was current when an attempt last read a path: 0 if there was none. */
 export function lastRead(world: World, attempt: string, path: string): number | undefined {
   const query = "SELECT version FROM artifact_reads WHERE attempt = ? AND path = ?";
   return world.sql.first<{ version: number }>(query, attempt, path)?.version;

@@ -111,10 +111,8 @@ function checkWrite(world: World, caller: Caller, input: Parsed<"artifacts.put">
   checkExpected(path, expectedVersion, draft?.version ?? currentNumber);
   // Writing again must not hide that the base has moved, so a draft hands its base on.
   if (draft) return draft.base;
-  const isUnstated = expectedVersion !== currentNumber;
-  return (
-    (isUnstated && caller.attempt && lastRead(world, caller.attempt.id, path)) || currentNumber
-  );
+  if (!caller.attempt || expectedVersion === currentNumber) return currentNumber;
+  return lastRead(world, caller.attempt.id, path) ?? currentNumber;
 }
 
 function checkFree(world: World, caller: Caller, path: string, current: Version | undefined): void {
