@@ -8,6 +8,8 @@ CREATE TABLE world (
   version INTEGER NOT NULL,
   member_count INTEGER NOT NULL DEFAULT 0,
   created_at INTEGER NOT NULL,
+  -- Null unless the world is stopped: why, by whom and when.
+  stopped TEXT,
   keyring TEXT NOT NULL,
   charter TEXT NOT NULL
 ) STRICT;
@@ -42,7 +44,14 @@ CREATE TABLE members (
   skills TEXT NOT NULL,
   state TEXT NOT NULL CONSTRAINT member_state CHECK (state IN ('active', 'revoked', 'retired')),
   generation INTEGER NOT NULL,
-  created_at INTEGER NOT NULL
+  created_at INTEGER NOT NULL,
+  -- A sub-agent has all three: who spawned it, for which task, and how its role is narrowed.
+  parent TEXT,
+  task TEXT,
+  narrowing TEXT,
+  CONSTRAINT spawned_for_a_task CHECK ((parent IS NULL) = (task IS NULL))
 ) STRICT, WITHOUT ROWID;
 CREATE UNIQUE INDEX members_name ON members (folded_name) WHERE state != 'retired';
 CREATE INDEX members_role ON members (folded_role, folded_name) WHERE state != 'retired';
+CREATE INDEX members_parent ON members (parent, folded_name)
+  WHERE parent IS NOT NULL AND state != 'retired';

@@ -34,12 +34,14 @@ CREATE TABLE artifact_reads (
   PRIMARY KEY (attempt, path)
 ) STRICT, WITHOUT ROWID;
 
--- The paths of unfinished tasks: those that a contract names, and those with a draft (the newest).
+-- The paths of unfinished tasks: those that a contract names, those with a draft (the newest), and
+-- those that the task is to judge (the version under review).
 CREATE TABLE task_paths (
   task TEXT NOT NULL,
   path TEXT NOT NULL,
   named INTEGER NOT NULL DEFAULT 0,
   draft INTEGER,
+  judged INTEGER,
   PRIMARY KEY (task, path)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX task_paths_path ON task_paths (path);

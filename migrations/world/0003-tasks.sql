@@ -5,6 +5,9 @@ CREATE TABLE runs (
   key TEXT,
   folded_key TEXT,
   fingerprint TEXT,
+  series TEXT,
+  -- The folded series, until the run ends.
+  live_in TEXT,
   result_from TEXT,
   task_count INTEGER NOT NULL,
   edge_count INTEGER NOT NULL,
@@ -15,6 +18,7 @@ CREATE TABLE runs (
   metadata TEXT
 ) STRICT;
 CREATE UNIQUE INDEX runs_key ON runs (folded_key) WHERE folded_key IS NOT NULL;
+CREATE INDEX runs_series ON runs (live_in) WHERE live_in IS NOT NULL;
 
 -- The long columns come last, so that reading a task's state does not read them.
 CREATE TABLE tasks (
@@ -31,6 +35,15 @@ CREATE TABLE tasks (
   role TEXT,
   skill TEXT,
   assignee TEXT,
+  -- The kind of member that it takes, and the sub-agent that its attempts act as.
+  needs TEXT,
+  runs_as TEXT,
+  -- Set on a task that the world made to serve its parent: 'gate' or 'request'.
+  errand TEXT,
+  optional INTEGER NOT NULL,
+  budgeted INTEGER NOT NULL,
+  may_use_reserve INTEGER NOT NULL,
+  concurrency_key TEXT,
   priority INTEGER NOT NULL,
   lease_ms INTEGER NOT NULL,
   max_attempts INTEGER NOT NULL,
@@ -38,7 +51,24 @@ CREATE TABLE tasks (
   deadline INTEGER,
   open_dependencies INTEGER NOT NULL,
   open_children INTEGER NOT NULL,
+  children INTEGER NOT NULL DEFAULT 0,
   not_before INTEGER,
+  -- While it is ready: what keeps it out of its queue, and when it counts as unclaimed.
+  held TEXT,
+  unclaimed_at INTEGER,
+  paused INTEGER NOT NULL DEFAULT 0,
+  queued INTEGER NOT NULL DEFAULT 0,
+  block_reason TEXT,
+  -- The submission that is being verified or, on a gate's task, the one that it judges.
+  submission INTEGER,
+  rejections INTEGER NOT NULL DEFAULT 0,
+  steps INTEGER NOT NULL DEFAULT 0,
+  error_print TEXT,
+  same_errors INTEGER NOT NULL DEFAULT 0,
+  -- The first of a line of clones, under which their effects are kept.
+  origin TEXT,
+  retry_of TEXT,
+  replaced_by TEXT,
   attempts INTEGER NOT NULL DEFAULT 0,
   failures INTEGER NOT NULL DEFAULT 0,
   lost_leases INTEGER NOT NULL DEFAULT 0,
@@ -52,16 +82,23 @@ CREATE TABLE tasks (
   created_at INTEGER NOT NULL,
   ended_at INTEGER,
   stop_detail TEXT,
+  block_detail TEXT,
+  policy TEXT NOT NULL,
+  advice TEXT,
   title TEXT NOT NULL,
   contract TEXT NOT NULL,
   description TEXT,
   input TEXT,
+  gaps TEXT,
   result TEXT,
   CONSTRAINT known_state CHECK (state IN ('waiting', 'ready', 'running', 'verifying', 'blocked',
     'completed', 'partial', 'failed', 'cancelled', 'skipped')),
   CONSTRAINT running_is_held CHECK ((state = 'running') = (attempt IS NOT NULL)),
   CONSTRAINT starts_after_dependencies CHECK (
-    state NOT IN ('ready', 'running', 'completed', 'partial') OR open_dependencies = 0),
+    state NOT IN ('ready', 'running', 'verifying', 'completed', 'partial') OR open_dependencies = 0),
+  CONSTRAINT blocked_says_why CHECK (state != 'blocked' OR block_reason IS NOT NULL),
+  CONSTRAINT verifies_something CHECK (state != 'verifying' OR submission IS NOT NULL),
+  CONSTRAINT held_while_ready CHECK (held IS NULL OR state = 'ready'),
   CONSTRAINT final_has_ended CHECK (
     (state IN ('completed', 'partial', 'failed', 'cancelled', 'skipped')) = (ended_at IS NOT NULL)),
   CONSTRAINT ends_with_a_reason CHECK (
@@ -71,7 +108,10 @@ CREATE TABLE tasks (
 CREATE INDEX tasks_run ON tasks (run);
 CREATE INDEX tasks_state ON tasks (state);
 CREATE UNIQUE INDEX tasks_key ON tasks (run, folded_key) WHERE parent IS NOT NULL;
-CREATE INDEX tasks_ready ON tasks (queue, priority DESC) WHERE state = 'ready';
+CREATE INDEX tasks_ready ON tasks (queue, priority DESC) WHERE state = 'ready' AND held IS NULL;
+CREATE INDEX tasks_held ON tasks (held, queue, priority DESC) WHERE held IS NOT NULL;
+CREATE INDEX tasks_runs_as ON tasks (runs_as) WHERE runs_as IS NOT NULL AND ended_at IS NULL;
+CREATE INDEX tasks_children ON tasks (parent) WHERE parent IS NOT NULL;
 CREATE INDEX tasks_open_children ON tasks (parent) WHERE parent IS NOT NULL AND ended_at IS NULL;
 
 -- An edge is open until its dependency's end has been passed on to the dependant.
@@ -89,10 +129,16 @@ CREATE TABLE attempts (
   id TEXT PRIMARY KEY,
   task TEXT NOT NULL,
   number INTEGER NOT NULL,
+  -- Whom it acts as, and who claimed it, with that one's role. They differ for a sub-agent's task.
   member TEXT NOT NULL,
+  executor TEXT NOT NULL,
+  folded_role TEXT NOT NULL,
   started_at INTEGER NOT NULL,
   expires_at INTEGER NOT NULL,
   ended_at INTEGER,
+  progressed_at INTEGER NOT NULL,
+  -- Set once it is told to give its task back: the outcome that it will have, why, by whom and when.
+  interruption TEXT,
   outcome TEXT,
   reason TEXT,
   progress TEXT,
@@ -100,4 +146,4 @@ CREATE TABLE attempts (
   UNIQUE (task, number),
   CONSTRAINT ends_with_an_outcome CHECK ((ended_at IS NULL) = (outcome IS NULL))
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX attempts_live ON attempts (member) WHERE ended_at IS NULL;
+CREATE INDEX attempts_live ON attempts (executor, folded_role) WHERE ended_at IS NULL;

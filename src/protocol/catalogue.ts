@@ -2,6 +2,8 @@ import type { z } from "zod";
 import type { Operation } from "./operation.ts";
 import { artifactOperations } from "./operations/artifacts.ts";
 import { attemptOperations } from "./operations/attempts.ts";
+import { delegationOperations } from "./operations/delegation.ts";
+import { steeringOperations } from "./operations/steering.ts";
 import { eventOperations } from "./operations/events.ts";
 import { memberOperations } from "./operations/members.ts";
 import { taskOperations } from "./operations/tasks.ts";
@@ -13,7 +15,9 @@ const declared = {
   ...worldOperations,
   ...memberOperations,
   ...taskOperations,
+  ...steeringOperations,
   ...attemptOperations,
+  ...delegationOperations,
   ...artifactOperations,
   ...eventOperations,
 };

@@ -1,9 +1,8 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { MEMBERS, type Operation, W } from "../operation.ts";
-import { claimableKind } from "../records/plans.ts";
 import { resultFields, usage } from "../records/results.ts";
-import { attempt, task } from "../records/tasks.ts";
+import { attempt, claimableKind, task } from "../records/tasks.ts";
 import { id, moment, note, time, wait, withinBytes } from "../values.ts";
 
 const onAttempt = {
@@ -40,6 +39,22 @@ export const attemptOperations = {
     ]),
     tokenAt: ["attempt", "token"],
   },
+  "tasks.answer": {
+    summary: "Claim and submit in one call: answer a question, approval, check, review or arbitration.",
+    method: "POST",
+    path: `${W}/tasks/{id}/answer`,
+    object: "world",
+    callers: ["member"],
+    input: z
+      .strictObject({
+        id: id.describe("The id of the task to answer."),
+        ...resultFields,
+        summary: resultFields.summary.optional().describe("The answer, or the reason for the verdict."),
+      })
+      .omit({ status: true, artifacts: true })
+      .check(withinBytes(limits.resultBytes)),
+    output: task,
+  },
   "attempts.heartbeat": {
     ...onAttempt,
     summary: "Renew the attempt's lease, and learn whether it should stop.",
@@ -71,7 +86,11 @@ export const attemptOperations = {
       ...report,
       reason: note.describe("What went wrong; the next attempt is told."),
       retry: z.boolean().default(true).describe("False fails the task for good."),
-      retryAt: moment.optional().describe("When to try again, in place of the back-off."),
+      retryAt: moment.optional().describe("When a provider will serve again. No attempt is used up."),
+      holds: z
+        .enum(["role", "task"])
+        .default("role")
+        .describe("What waits for `retryAt`: every claim of the caller's role, or this task alone."),
     }),
   },
   "attempts.release": {

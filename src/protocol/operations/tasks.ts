@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { defaults, limits } from "../limits.ts";
+import { why } from "../records/why.ts";
 import { ANYONE_INSIDE, type Operation, W } from "../operation.ts";
-import { metadata, plan, taskFields } from "../records/plans.ts";
-import { attempt, dependencyResult, run, task, taskState } from "../records/tasks.ts";
-import { duration, id, note, page, paging, wait } from "../values.ts";
+import { dependsOn, metadata, plan, taskFields } from "../records/plans.ts";
+import { attempt, taskKind, dependencyResult, run, task, taskState } from "../records/tasks.ts";
+import { id, page, paging, wait } from "../values.ts";
 
 const inWorld = { object: "world", callers: ANYONE_INSIDE } as const;
 const taskId = id.describe("The task's id.");
@@ -49,6 +49,7 @@ export const taskOperations = {
     input: z.strictObject({
       ...taskFields,
       parent: id.optional().describe("The id of the run, or of a task in it, to add it below."),
+      replaces: id.optional().describe("An ended child of the same parent, which then no longer counts."),
       metadata: metadata.optional(),
     }),
     output: task,
@@ -70,6 +71,7 @@ export const taskOperations = {
     input: z.strictObject({
       run: id.optional().describe("Only this run's."),
       state: taskState.optional().describe("Only those in this state."),
+      kind: taskKind.optional().describe("Only those of this kind."),
       ...paging,
     }),
     output: page(task),
@@ -90,18 +92,32 @@ export const taskOperations = {
     input: z.strictObject({ id: taskId, ...paging }),
     output: page(attempt),
   },
-  "tasks.cancel": {
+  "tasks.children": {
     ...inWorld,
-    summary: "Cancel a task, or a run by its id, with everything below it.",
-    method: "POST",
-    path: `${W}/tasks/{id}/cancel`,
+    summary: "List a task's children, with their results.",
+    method: "GET",
+    path: `${W}/tasks/{id}/children`,
     input: z.strictObject({
-      id: id.describe("The id of the task or run."),
-      reason: note.optional(),
-      grace: duration(0, limits.graceMaxMs)
-        .default(defaults.grace)
-        .describe("How long a live attempt gets to stop by itself."),
+      id: taskId,
+      all: z.boolean().default(false).describe("Also its reviews and questions, and replaced children."),
+      ...paging,
     }),
+    output: page(dependencyResult),
+  },
+  "tasks.why": {
+    ...inWorld,
+    summary: "What a task or run waits for, traced to the root cause: who can act, and until when.",
+    method: "GET",
+    path: `${W}/tasks/{id}/why`,
+    input: z.strictObject({ id: taskId }),
+    output: why,
+  },
+  "tasks.link": {
+    ...inWorld,
+    summary: "Give a task that is not running more dependencies.",
+    method: "POST",
+    path: `${W}/tasks/{id}/dependencies`,
+    input: z.strictObject({ id: taskId, dependsOn: dependsOn.describe("Ids or keys in its run.") }),
     output: task,
   },
 } as const satisfies Record<string, Operation>;

@@ -3,7 +3,8 @@ import { time } from "../values.ts";
 
 const texts = z.array(z.string());
 
-export const memberKind = z.enum(["agent", "person"]);
+export const memberKind = z
+.enum(["agent", "person", "checker"]).describe("Only a person approves, and only a checker, such as CI, reports a check.");
 
 export const member = z
   .object({
@@ -12,6 +13,8 @@ export const member = z
     role: z.string(),
     kind: memberKind,
     skills: texts,
+    parent: z.string().nullable().describe("The id of the member that spawned it."),
+    task: z.string().nullable().describe("The task that it was spawned for."),
     state: z.enum(["active", "revoked", "retired"]),
     createdAt: time,
   })

@@ -11,16 +11,18 @@ import {
   prose,
   withinBytes,
 } from "../values.ts";
+import { addressFields } from "./addresses.ts";
+import { budgetFields, failurePolicy, guards } from "./policies.ts";
+import { difficulty } from "./worlds.ts";
 import { contract } from "./results.ts";
 
-export const claimableKind = z.enum(["work", "review"]);
 
 const dependency = z.union([
-  key.transform((task) => ({ task, optional: false })),
-  z.strictObject({ task: key, optional: z.boolean().default(false) }),
+  key.transform((task) => ({ task, optional: undefined })),
+  z.strictObject({ task: key, optional: z.boolean().optional() }),
 ]);
 
-const dependsOn = z
+export const dependsOn = z
   .union([
     z.array(dependency).max(limits.tasksPerRun),
     dependency.transform((one) => [one]),
@@ -37,16 +39,17 @@ export const taskFields = {
   title: line.describe("What is to be done, in one line."),
   description: prose.optional().describe("Longer instructions."),
   input: json(limits.inputBytes).optional().describe("Any JSON, handed to the worker."),
-  kind: claimableKind.default("work").describe("A claim takes only `work` unless it asks."),
-  role: name.optional().describe("Only members of this role may claim it."),
-  skill: name.optional().describe("Only members with this skill may claim it."),
-  assignee: name.optional().describe("Only this member, by name or id, may claim it."),
+  kind: z.enum(["work", "review"]).default("work").describe("A claim takes only `work` unless it asks."),
+  ...addressFields,
+  difficulty: difficulty.optional().describe("From 1 to 10; a role may pass hard tasks to a stronger one."),
   priority: z
     .int()
     .min(-limits.priority)
     .max(limits.priority)
     .default(0)
     .describe("Higher goes first."),
+  preempt: z.boolean().optional().describe("Whether a task of lower priority is stopped to make room for it."),
+  concurrencyKey: key.optional().describe("Tasks that share a key run one at a time, or as the charter says."),
   lease: duration(limits.leaseMinMs, limits.leaseMaxMs)
     .default(defaults.lease)
     .describe("How long an attempt lives without a heartbeat."),
@@ -60,10 +63,17 @@ export const taskFields = {
     .default(defaults.backoff)
     .describe("The pause before the first retry; it doubles each time."),
   deadline: moment.optional().describe("When it fails if unfinished: a duration or a time."),
+  optional: z.boolean().optional().describe("Whether its parent and its dependants can do without it."),
+  onFailure: failurePolicy.optional().describe("What follows once its attempts are spent; `retry` adds nothing."),
+  guards: guards.optional().describe("When it is blocked as going nowhere."),
+  ...budgetFields,
   contract: contract.optional().describe("What done means."),
   dependsOn: dependsOn.describe("What must end first: keys in a plan, ids or keys in a live run."),
 };
 export type ProposedTask = z.output<z.ZodObject<typeof taskFields>>;
+
+export const keyedTask = z.strictObject({ ...taskFields, key: key.describe("Its name, unique in the run.") });
+export type ChildTask = z.input<typeof keyedTask>;
 
 export const plan = z.strictObject({
   title: line.optional(),
@@ -74,9 +84,13 @@ export const plan = z.strictObject({
   resultFrom: key
     .optional()
     .describe("The task whose result is the run's; by default the only one with no dependant."),
-  tasks: z
-    .array(z.strictObject({ ...taskFields, key: key.describe("Its name, unique in the run.") }))
-    .min(1)
-    .max(limits.tasksPerRun),
+  series: key.optional().describe("Links it to earlier runs of the same series."),
+  overlap: z
+    .enum(["replace", "queue", "skip"])
+    .optional()
+    .describe("What it does if an earlier run of its series is unfinished; `replace` unless set."),
+  ...budgetFields,
+  contract: contract.optional().describe("What the run as a whole must meet once its tasks have ended."),
+  tasks: z.array(keyedTask).min(1).max(limits.tasksPerRun),
 });
 export type Plan = z.input<typeof plan>;

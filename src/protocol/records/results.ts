@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { path } from "../paths.ts";
-import { json, jsonObject, lines, name, note, prose, withinBytes } from "../values.ts";
+import { addressFields } from "./addresses.ts";
+import { json, jsonObject, line, lines, name, note, prose, withinBytes } from "../values.ts";
 
 const reference = z.string().min(1).max(limits.referenceChars);
 const notes = z.array(note).max(limits.listItems);
@@ -9,6 +10,13 @@ const notes = z.array(note).max(limits.listItems);
 const evidenceDemand = z.strictObject({
   atLeast: z.int().min(1).max(limits.referencesPerResult).optional().describe("1 unless set."),
   checked: z.boolean().optional().describe("Count only references that the world can check."),
+});
+
+const reviewDemand = z.strictObject({
+  ...addressFields,
+  count: z.int().min(1).max(limits.reviewers).optional().describe("Distinct members that must agree."),
+  evidence: z.boolean().optional().describe("Whether a verdict must cite evidence of its own."),
+  eachCriterion: z.boolean().optional().describe("Whether a verdict must spell out `criteria`."),
 });
 
 export const contract = z
@@ -24,6 +32,20 @@ export const contract = z
       .optional()
       .describe("Whether the result must cite evidence, and how much."),
     criteria: lines.optional().describe("What good work looks like, in words."),
+    check: z
+      .union([z.boolean(), z.strictObject({ ...addressFields, name: line.optional() })])
+      .optional()
+      .describe("A check that a member of the kind `checker` must pass."),
+    review: z
+      .union([z.boolean(), reviewDemand])
+      .optional()
+      .describe("A review by others; by one `verifier` unless it says whom."),
+    approval: z
+      .union([z.boolean(), z.strictObject(addressFields)])
+      .optional()
+      .describe("A person's approval, asked for last."),
+    rounds: z.int().min(1).max(limits.rounds).optional().describe("Rejections before an arbiter decides."),
+    arbiter: z.strictObject(addressFields).optional().describe("Who decides then; any person unless set."),
   })
   .check(withinBytes(limits.contractBytes));
 export type Contract = z.infer<typeof contract>;
@@ -56,7 +78,12 @@ export const resultFields = {
     .default([])
     .describe("What kept the work from being finished."),
   nextAction: note.optional().describe("What should be done next."),
-  verdict: verdict.optional().describe("Required of a review, and refused of anything else."),
+  verdict: verdict.optional().describe("Required of a review, check, approval or arbitration."),
+  criteria: z
+    .array(z.strictObject({ criterion: z.union([line, z.int().min(0)]), met: z.boolean(), note: note.optional() }))
+    .max(limits.listItems)
+    .optional()
+    .describe("A review's answer to each criterion, named by its text or its index."),
 };
 export type ResultDraft = z.input<z.ZodObject<typeof resultFields>>;
 export type ProposedResult = z.output<z.ZodObject<typeof resultFields>>;
@@ -78,6 +105,10 @@ export const result = z
     blockedBy: z.array(z.string()),
     nextAction: z.string().nullable(),
     verdict: verdict.optional(),
+    criteria: z
+      .array(z.object({ criterion: z.string(), met: z.boolean().nullable(), note: z.string().optional() }))
+      .optional()
+      .describe("`met` is null where a rejection did not say."),
   })
   .meta({ id: "Result" });
 export type Result = z.infer<typeof result>;

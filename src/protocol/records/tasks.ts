@@ -1,18 +1,20 @@
 import { z } from "zod";
 import { jsonObject, time } from "../values.ts";
-import { claimableKind } from "./plans.ts";
+import { account, failurePolicy } from "./policies.ts";
+import { request } from "./requests.ts";
 import { contract, result, usage } from "./results.ts";
 
 export const FINAL_STATES = ["completed", "partial", "failed", "cancelled", "skipped"] as const;
 export type FinalState = (typeof FINAL_STATES)[number];
 
-export const taskState = z.enum(["waiting", "ready", "running", ...FINAL_STATES]);
+export const taskState = z.enum(["waiting", "ready", "running", "verifying", "blocked", ...FINAL_STATES]);
 export type TaskState = z.infer<typeof taskState>;
 
 export function isFinal(state: string): state is FinalState {
   return FINAL_STATES.some((final) => final === state);
 }
 
+export const claimableKind = z.enum(["work", "review", "check", "approval", "arbitration", "question"]);
 export const taskKind = z.enum([...claimableKind.options, "group"]);
 export type TaskKind = z.infer<typeof taskKind>;
 
@@ -28,6 +30,15 @@ export const stopReason = z.enum([
   "dependency_unmet",
   "children_completed",
   "children_incomplete",
+  "child_failed",
+  "contract_unmet",
+  "rejected",
+  "withdrawn",
+  "unfundable",
+  "budget_spent",
+  "budget_exceeded",
+  "superseded",
+  "overlap",
 ]);
 export type StopReason = z.infer<typeof stopReason>;
 
@@ -39,6 +50,13 @@ export const attemptOutcome = z.enum([
   "released",
   "revoked",
   "stopped",
+  "rejected",
+  "parked",
+  "handed_off",
+  "preempted",
+  "interrupted",
+  "over_budget",
+  "provider_paused",
 ]);
 export type AttemptOutcome = z.infer<typeof attemptOutcome>;
 
@@ -60,7 +78,57 @@ export const attempt = z
   .meta({ id: "Attempt" });
 export type Attempt = z.infer<typeof attempt>;
 
+export const blockReason = z.enum([
+  "same_error",
+  "stalled",
+  "too_many_steps",
+  "unclaimed",
+  "effect_unconfirmed",
+  "verification_failed",
+]);
+export type BlockReason = z.infer<typeof blockReason>;
+
+const gap = z.object({ id: z.string(), key: z.string(), state: taskState, detail: z.string().nullable() });
+export type Gap = z.infer<typeof gap>;
+
+const subject = z
+  .object({
+    id: z.string(),
+    key: z.string(),
+    title: z.string(),
+    description: z.string().nullable(),
+    input: z.unknown(),
+    contract: z.object(contract.shape),
+    round: z.int().describe("1 for its first submission."),
+    artifacts: z.array(z.string()).describe("The exact versions to judge."),
+    output: z.unknown(),
+    evidence: z.array(z.object({ ref: z.string(), checked: z.boolean() })),
+    summary: z.string().nullable().describe("Only where the result has no artifact and no output."),
+  })
+  .meta({ id: "Subject" });
+export type Subject = z.infer<typeof subject>;
+
+const handoff = z
+  .object({
+    from: z.string().describe("The name of the member that handed it on."),
+    hop: z.int(),
+    remaining: z.string(),
+    facts: z.array(z.string()),
+    constraints: z.array(z.string()),
+    references: z.array(z.object({ ref: z.string(), checked: z.boolean() })),
+  })
+  .meta({ id: "Handoff" });
+export type Handoff = z.infer<typeof handoff>;
+
 const ending = {
+  paused: z.boolean(),
+  blocked: z
+    .object({ reason: blockReason, detail: z.string(), who: z.string(), until: time })
+    .nullable()
+    .describe("Why it cannot go on, who can unblock it, and when it fails if nobody does."),
+  budget: z.record(z.string(), account).describe("Its own budget, by unit."),
+  gaps: z.array(gap).describe("Once it has ended: the children and dependencies that did not complete."),
+  retryOf: z.string().nullable().describe("The task or run that it is a clone of."),
   stopping: z.boolean().describe("It was told to stop, and will end once the work below it has."),
   stopReason: stopReason.nullable(),
   stopDetail: z.string().nullable().describe("Why it ended, in words."),
@@ -96,6 +164,16 @@ export const task = z
     attempts: z.int().describe("How many attempts were started."),
     attempt: attempt.nullable().describe("The live attempt."),
     lastAttempt: attempt.nullable().describe("The last attempt that ended, with why."),
+    optional: z.boolean(),
+    onFailure: failurePolicy,
+    concurrencyKey: z.string().nullable(),
+    children: z.int().describe("How many children it was given; reviews and questions aside."),
+    runsAs: z.string().nullable().describe("The name of the sub-agent that its attempts act as."),
+    subject: subject.nullable().describe("What a review, check, approval or arbitration is to judge."),
+    requests: z.array(request).describe("Its questions and permission requests, with their answers."),
+    handoff: handoff.nullable().describe("What the last member to hand it on left."),
+    advice: z.string().nullable().describe("From whoever last unblocked, reassigned or retried it."),
+    replacedBy: z.string().nullable().describe("The task that was made in its place."),
     createdBy: z.string(),
     ...ending,
   })
@@ -106,6 +184,7 @@ export const dependencyResult = z
   .object({
     id: z.string(),
     key: z.string(),
+    kind: taskKind,
     title: z.string(),
     optional: z.boolean(),
     state: taskState,
@@ -120,6 +199,7 @@ export const run = z
   .object({
     id: z.string(),
     key: z.string().nullable(),
+    series: z.string().nullable(),
     title: z.string(),
     state: taskState,
     counts: z

@@ -1,9 +1,16 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { pathPrefix } from "../paths.ts";
-import { lines, name, prose, time } from "../values.ts";
+import { addressFields } from "./addresses.ts";
+import { guards } from "./policies.ts";
+import { duration, lines, name, prose, time } from "../values.ts";
 
 const prefixes = z.array(pathPrefix).max(limits.listItems);
+
+const cap = z.int().min(1).max(limits.membersPerWorld);
+const roleNames = z.array(name).max(limits.rolesPerCharter);
+
+export const difficulty = z.int().min(1).max(10);
 
 export const BUILT_IN_ROLES = ["coordinator", "worker", "verifier"] as const;
 
@@ -28,8 +35,22 @@ export const roleDraft = z.strictObject({
     .max(limits.rolesPerCharter)
     .optional()
     .describe("The roles that they may give work to; `*` is anyone."),
+  concurrency: cap.optional().describe("The most attempts that its members hold at once."),
+  stronger: z
+    .strictObject({ role: name, fromDifficulty: difficulty })
+    .optional()
+    .describe("The role that gets this one's tasks from a difficulty up."),
 });
 export type RoleDraft = z.infer<typeof roleDraft>;
+
+const action = z.strictObject({
+  deny: roleNames.optional().describe("Roles that are refused at once."),
+  allow: roleNames.optional().describe("Roles that are granted it at once."),
+  grantors: roleNames.optional().describe("Roles that may decide for those working below them."),
+  approver: z.strictObject(addressFields).optional().describe("Which people decide; any unless set."),
+  expires: duration(limits.leaseMinMs, limits.deadlineMaxMs).optional().describe("How long a grant lasts."),
+});
+export type Action = z.infer<typeof action>;
 
 export const charterFields = {
   goal: prose.optional().describe("What the world is for."),
@@ -38,6 +59,26 @@ export const charterFields = {
     .record(name, roleDraft)
     .optional()
     .describe("The roles by name. Once any is listed, no other role exists."),
+  actions: z.record(name, action).optional().describe("The actions that need approval, by name."),
+  concurrency: z
+    .strictObject({
+      world: cap.optional().describe("Live attempts in the world."),
+      agent: cap.optional().describe("Live attempts of one member."),
+      key: cap.optional().describe("Running tasks with one `concurrencyKey`; 1 unless set."),
+      keys: z.record(name, cap).optional().describe("The same, for particular keys."),
+    })
+    .optional()
+    .describe("Caps on what runs at once."),
+  limits: z
+    .strictObject({
+      depth: z.int().min(1).max(limits.taskDepth).optional(),
+      fanOut: z.int().min(1).max(limits.childrenPerTask).optional(),
+      tasks: z.int().min(1).max(limits.tasksPerRun).optional(),
+      handoffs: z.int().min(0).max(limits.handoffs).optional(),
+    })
+    .optional()
+    .describe("Lower limits than the service's on how a run may grow."),
+  guards: guards.optional().describe("The loop guards of tasks that set none."),
 };
 export type Charter = z.infer<z.ZodObject<typeof charterFields>>;
 
@@ -49,7 +90,9 @@ export const world = z
     goal: z.string().nullable(),
     rules: z.array(z.string()),
     roles: z.record(z.string(), z.object(roleDraft.shape)).describe("The roles as written."),
+    ...z.object(charterFields).pick({ actions: true, concurrency: true, limits: true, guards: true }).shape,
     version: z.int().describe("The charter's version."),
+    stopped: z.object({ reason: z.string(), by: z.string(), at: time }).nullable(),
   })
   .meta({ id: "World" });
 export type World = z.infer<typeof world>;
