@@ -1,7 +1,7 @@
 import { catalogue, covers, operationNames } from "../protocol/catalogue.ts";
 import { toTime } from "../protocol/durations.ts";
 import { limits } from "../protocol/limits.ts";
-import { foldName } from "../protocol/names.ts";
+import { foldName, sameName } from "../protocol/names.ts";
 import type { Charter, RoleDraft, World } from "../protocol/records/worlds.ts";
 import type { Fault } from "../protocol/refusals.ts";
 import { jsonBytes } from "../protocol/values.ts";
@@ -26,6 +26,7 @@ export function checkCharter(charter: Charter): void {
   }
   const names = roles.map(([name]) => name);
   const faults = roles.flatMap(([name, role]) => [...roleFaults(name, role, names)]);
+  faults.push(...actionFaults(charter, names));
   if (faults.length > 0) refuseFields("unacceptable", faults);
 }
 
@@ -39,13 +40,10 @@ function* roleFaults(name: string, role: RoleDraft, names: string[]): Generator<
 
   const others = [
     ...(role.reportsTo ? [["reportsTo", role.reportsTo] as const] : []),
+    ...(role.stronger ? [["stronger.role", role.stronger.role] as const] : []),
     ...(role.assigns ?? []).map((other) => ["assigns", other] as const),
   ];
-  for (const [field, other] of others) {
-    if (other === "*" || folded.includes(foldName(other))) continue;
-    const fix = suggest(other, names, "add it to roles");
-    yield { field: `${at}.${field}`, message: `names ${quote(other)}, which is not a role${fix}` };
-  }
+  for (const [field, other] of others) yield* unknownRole(`${at}.${field}`, other, names);
 
   for (const pattern of role.operations ?? []) {
     if (MEMBER_OPERATIONS.some((operation) => covers(pattern, operation))) continue;
@@ -62,14 +60,41 @@ function* roleFaults(name: string, role: RoleDraft, names: string[]): Generator<
   }
 }
 
+function* actionFaults({ actions = {} }: Charter, names: string[]): Generator<Fault> {
+  for (const [name, { deny, allow, grantors, approver }] of Object.entries(actions)) {
+    const lists = { deny, allow, grantors, "approver.role": approver?.role ? [approver.role] : [] };
+    for (const [field, roles = []] of Object.entries(lists)) {
+      for (const role of roles) yield* unknownRole(`actions.${name}.${field}`, role, names);
+    }
+  }
+}
+
+/** A charter that lists no roles takes any name for one. */
+function* unknownRole(field: string, role: string, names: string[]): Generator<Fault> {
+  if (role === "*" || names.length === 0 || names.some((name) => sameName(name, role))) return;
+  const fix = suggest(role, names, "add it to roles");
+  yield { field, message: `names ${quote(role)}, which is not a role${fix}` };
+}
+
 export function worldView(world: {
   id: string;
   name: string;
   charter: Charter;
   version: number;
   createdAt: number;
+  stopped?: World["stopped"];
 }): World {
-  const { id, name, version } = world;
-  const { goal = null, rules = [], roles = {} } = world.charter;
-  return { id, name, goal, rules, roles, version, createdAt: toTime(world.createdAt) };
+  const { id, name, version, stopped = null } = world;
+  const { goal = null, rules = [], roles = {}, ...policies } = world.charter;
+  return {
+    id,
+    name,
+    goal,
+    rules,
+    roles,
+    ...policies,
+    version,
+    stopped,
+    createdAt: toTime(world.createdAt),
+  };
 }

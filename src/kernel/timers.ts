@@ -19,6 +19,17 @@ export function setTimer(step: Step, kind: string, subject: string, dueAt: numbe
   );
 }
 
+/** As `setTimer`, but a timer that is already set is only ever brought forward. */
+export function setTimerBy(step: Step, kind: string, subject: string, dueAt: number): void {
+  step.sql.run(
+    `INSERT INTO timers (kind, subject, due_at) VALUES (?, ?, ?)
+     ON CONFLICT DO UPDATE SET due_at = excluded.due_at WHERE excluded.due_at < due_at`,
+    kind,
+    subject,
+    dueAt,
+  );
+}
+
 /** Says whether there was such a timer. */
 export function clearTimer(step: Step, kind: string, subject: string): boolean {
   const query = "DELETE FROM timers WHERE kind = ? AND subject = ? RETURNING 1";

@@ -36,10 +36,10 @@ export function perform(program: Program, step: Step, call: Call, exists: boolea
     program.permit(caller, call);
     const output = program.rule(step, caller, call);
     if (output instanceof NotYet) {
-      const topics = [...output.topics, ...keyTopics(caller.id, call)];
+      const topics = [...output.topics, ...keyTopics(identified.id, call)];
       return new NotYet(output.output, topics, output.resume);
     }
-    remember(step, caller.id, call, output);
+    remember(step, identified.id, call, output);
     return output;
   });
 }

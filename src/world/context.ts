@@ -3,7 +3,7 @@ import type { Credential, Keyring } from "../kernel/credentials.ts";
 import type { NotYet, Step } from "../kernel/step.ts";
 import type { EventType } from "../protocol/records/events.ts";
 import type { Member } from "../protocol/records/members.ts";
-import type { Charter } from "../protocol/records/worlds.ts";
+import type { Charter, RoleDraft, World as WorldRecord } from "../protocol/records/worlds.ts";
 
 export interface WorldInfo {
   id: string;
@@ -12,6 +12,7 @@ export interface WorldInfo {
   epoch: string;
   version: number;
   createdAt: number;
+  stopped: WorldRecord["stopped"];
   keyring: Keyring;
   charter: Charter;
 }
@@ -45,7 +46,7 @@ export function because(world: World, event: Emitted): World {
 }
 
 /** A role with nothing left out. */
-export interface Role {
+export interface Role extends Pick<RoleDraft, "concurrency" | "stronger"> {
   name: string;
   description: string | null;
   must: string[];
@@ -71,7 +72,15 @@ export interface MemberCaller {
   member: Member & { generation: number };
   role: Role;
   /** The live attempt of its own that the call is made within. */
-  attempt?: { id: string; task: string; run: string };
+  attempt?: {
+    id: string;
+    task: string;
+    run: string;
+    /** The task whose work it is to judge. */
+    judges: string | null;
+    /** The tasks above its own, the root of a plan aside. */
+    above: string[];
+  };
 }
 
 export type Caller = TenantCaller | MemberCaller;
@@ -86,4 +95,8 @@ export type Rule<Name extends WorldRuleName> = (
 export function asMember(caller: Caller): MemberCaller {
   if (caller.kind !== "member") throw new Error("The operation let in a caller that is no member.");
   return caller;
+}
+
+export function nameOfCaller(caller: Caller): string {
+  return caller.kind === "member" ? caller.member.name : "the tenant";
 }

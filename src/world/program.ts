@@ -1,6 +1,7 @@
 import logAndMembers from "../../migrations/world/0001-log-and-members.sql";
 import artifacts from "../../migrations/world/0002-artifacts.sql";
 import tasks from "../../migrations/world/0003-tasks.sql";
+import governance from "../../migrations/world/0004-governance.sql";
 import type { WorldRuleName } from "../kernel/call.ts";
 import type { WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
@@ -26,7 +27,7 @@ function within<Output>(step: Step, agency: Agency, rule: (world: World) => Outp
 }
 
 export const worldProgram: Program<Caller> = {
-  migrations: [logAndMembers, artifacts, tasks],
+  migrations: [logAndMembers, artifacts, tasks, governance],
   timers: Object.fromEntries(
     Object.entries(timerRules).map(([kind, rule]) => [
       kind,

@@ -1,24 +1,55 @@
 import type { EventType } from "../protocol/records/events.ts";
+import { freeTasksOf } from "./attempts/leases.ts";
 import { because, type World } from "./context.ts";
+import { reportToParent } from "./delegation/parents.ts";
+import { cancelTasksOf, retireSubAgent } from "./delegation/spawning.ts";
+import { reviewAllHolds, reviewHolds, screen } from "./scheduling/admission.ts";
+import { stopWatchingIfIdle } from "./scheduling/unclaimed.ts";
 import { cascade } from "./tasks/cascades.ts";
-import { freeTasksOf } from "./tasks/leases.ts";
+import { wakeSlots } from "./tasks/queues.ts";
+import { type TaskRow, taskRow } from "./tasks/rows.ts";
+import { leaveSeries } from "./tasks/series.ts";
+
+type Reaction = (world: World, subject: string) => void;
+
+const onTask =
+  (...reactions: ((world: World, task: TaskRow) => void)[]): Reaction =>
+  (world, id) => {
+    const task = taskRow(world, id);
+    for (const reaction of reactions) reaction(world, task);
+  };
+
+const moved = [onTask(reviewHolds)];
+const ended = [cascade, onTask(retireSubAgent, reviewHolds, reportToParent)];
+const gone = [cancelTasksOf, freeTasksOf];
 
 /** What follows from an event, in the same transaction. Each is given the event's subject. */
-const reactions: { [Type in EventType]?: (world: World, subject: string) => void } = {
-  "token.revoked": freeTasksOf,
-  "agent.retired": freeTasksOf,
-  "run.stopping": cascade,
-  "task.stopping": cascade,
-  "task.completed": cascade,
-  "task.partial": cascade,
-  "task.failed": cascade,
-  "task.cancelled": cascade,
-  "task.skipped": cascade,
+const reactions: { [Type in EventType]?: Reaction[] } = {
+  "world.updated": [wakeSlots, reviewAllHolds],
+  "token.revoked": gone,
+  "agent.retired": gone,
+  "run.stopping": [cascade],
+  "run.ended": [leaveSeries, stopWatchingIfIdle],
+  "task.stopping": [cascade],
+  "task.ready": [onTask(screen, reviewHolds)],
+  "task.claimed": moved,
+  "task.waiting": moved,
+  "task.verifying": moved,
+  "task.blocked": moved,
+  "task.reassigned": moved,
+  "task.completed": ended,
+  "task.partial": ended,
+  "task.failed": ended,
+  "task.cancelled": ended,
+  "task.skipped": ended,
 };
 
 /** Reactions emit events in turn. A queue, and not recursion, lets a chain be of any length. */
 export function react(world: World): void {
   const { unanswered } = world.cascade;
-  for (const event of unanswered) reactions[event.type]?.(because(world, event), event.subject);
+  for (const event of unanswered) {
+    for (const reaction of reactions[event.type] ?? [])
+      reaction(because(world, event), event.subject);
+  }
   unanswered.length = 0;
 }

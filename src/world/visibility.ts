@@ -16,5 +16,9 @@ export function canSee(caller: Caller, { scopes, path }: Audience): boolean {
   if (caller.kind === "tenant") return true;
   if (path !== undefined && !isWithin(path, caller.role.read)) return false;
   if (scopes === undefined || scopes.includes(`member:${caller.id}`)) return true;
-  return caller.attempt !== undefined && scopes.includes(`task:${caller.attempt.task}`);
+  const { attempt } = caller;
+  return (
+    attempt !== undefined &&
+    [attempt.task, attempt.judges].some((task) => task !== null && scopes.includes(`task:${task}`))
+  );
 }

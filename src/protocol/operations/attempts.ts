@@ -40,7 +40,8 @@ export const attemptOperations = {
     tokenAt: ["attempt", "token"],
   },
   "tasks.answer": {
-    summary: "Claim and submit in one call: answer a question, approval, check, review or arbitration.",
+    summary:
+      "Claim and submit in one call: answer a question, approval, check, review or arbitration.",
     method: "POST",
     path: `${W}/tasks/{id}/answer`,
     object: "world",
@@ -49,7 +50,9 @@ export const attemptOperations = {
       .strictObject({
         id: id.describe("The id of the task to answer."),
         ...resultFields,
-        summary: resultFields.summary.optional().describe("The answer, or the reason for the verdict."),
+        summary: resultFields.summary
+          .optional()
+          .describe("The answer, or the reason for the verdict."),
       })
       .omit({ status: true, artifacts: true })
       .check(withinBytes(limits.resultBytes)),
@@ -86,11 +89,15 @@ export const attemptOperations = {
       ...report,
       reason: note.describe("What went wrong; the next attempt is told."),
       retry: z.boolean().default(true).describe("False fails the task for good."),
-      retryAt: moment.optional().describe("When a provider will serve again. No attempt is used up."),
+      retryAt: moment
+        .optional()
+        .describe("When a provider will serve again. No attempt is used up."),
       holds: z
         .enum(["role", "task"])
         .default("role")
-        .describe("What waits for `retryAt`: every claim of the caller's role, or this task alone."),
+        .describe(
+          "What waits for `retryAt`: every claim of the caller's role, or this task alone.",
+        ),
     }),
   },
   "attempts.release": {

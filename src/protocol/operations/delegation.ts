@@ -8,7 +8,19 @@ import { effect, request } from "../records/requests.ts";
 import { usage } from "../records/results.ts";
 import { task } from "../records/tasks.ts";
 import { roleDraft } from "../records/worlds.ts";
-import { duration, id, json, key, lines, name, note, page, paging, prose, withinBytes } from "../values.ts";
+import {
+  duration,
+  id,
+  json,
+  key,
+  lines,
+  name,
+  note,
+  page,
+  paging,
+  prose,
+  withinBytes,
+} from "../values.ts";
 
 const onAttempt = { method: "POST", object: "world", callers: MEMBERS, onAttempt: true } as const;
 const attemptId = id.describe("The attempt's id.");
@@ -40,7 +52,8 @@ export const delegationOperations = {
   },
   "attempts.spawn": {
     ...onAttempt,
-    summary: "Make a sub-agent for one child task. Any worker of its role runs it, as the sub-agent.",
+    summary:
+      "Make a sub-agent for one child task. Any worker of its role runs it, as the sub-agent.",
     path: `${W}/attempts/{id}/spawn`,
     input: z.strictObject({
       id: attemptId,
@@ -76,7 +89,10 @@ export const delegationOperations = {
         remaining: prose.describe("What is left to do."),
         facts: lines.default([]).describe("What has been confirmed."),
         constraints: lines.default([]).describe("What must be kept to."),
-        references: z.array(z.string().min(1).max(limits.referenceChars)).max(limits.listItems).default([]),
+        references: z
+          .array(z.string().min(1).max(limits.referenceChars))
+          .max(limits.listItems)
+          .default([]),
       })
       .check(withinBytes(limits.inputBytes)),
     output: task,

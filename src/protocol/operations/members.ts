@@ -42,7 +42,11 @@ export const memberOperations = {
     path: `${W}/agents`,
     object: "world",
     callers: ANYONE_INSIDE,
-    input: z.strictObject({ role: name.optional().describe("Only this role's."), parent: name.optional().describe("Only the sub-agents of this member, by name or id."), ...paging }),
+    input: z.strictObject({
+      role: name.optional().describe("Only this role's."),
+      parent: name.optional().describe("Only the sub-agents of this member, by name or id."),
+      ...paging,
+    }),
     output: page(member),
   },
   "agents.get": {

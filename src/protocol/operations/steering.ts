@@ -52,7 +52,9 @@ export const steeringOperations = {
     input: z.strictObject({
       id: taskId,
       advice,
-      effect: key.optional().describe("The unconfirmed effect being decided, if there are several."),
+      effect: key
+        .optional()
+        .describe("The unconfirmed effect being decided, if there are several."),
       happened: z.boolean().optional().describe("Whether the unconfirmed effect took place."),
       result: json(limits.effectBytes).optional().describe("Its result, if it did."),
     }),

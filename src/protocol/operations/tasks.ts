@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { why } from "../records/why.ts";
 import { ANYONE_INSIDE, type Operation, W } from "../operation.ts";
 import { dependsOn, metadata, plan, taskFields } from "../records/plans.ts";
-import { attempt, taskKind, dependencyResult, run, task, taskState } from "../records/tasks.ts";
+import { attempt, dependencyResult, run, task, taskKind, taskState } from "../records/tasks.ts";
+import { why } from "../records/why.ts";
 import { id, page, paging, wait } from "../values.ts";
 
 const inWorld = { object: "world", callers: ANYONE_INSIDE } as const;
@@ -49,7 +49,9 @@ export const taskOperations = {
     input: z.strictObject({
       ...taskFields,
       parent: id.optional().describe("The id of the run, or of a task in it, to add it below."),
-      replaces: id.optional().describe("An ended child of the same parent, which then no longer counts."),
+      replaces: id
+        .optional()
+        .describe("An ended child of the same parent, which then no longer counts."),
       metadata: metadata.optional(),
     }),
     output: task,
@@ -99,7 +101,10 @@ export const taskOperations = {
     path: `${W}/tasks/{id}/children`,
     input: z.strictObject({
       id: taskId,
-      all: z.boolean().default(false).describe("Also its reviews and questions, and replaced children."),
+      all: z
+        .boolean()
+        .default(false)
+        .describe("Also its reviews and questions, and replaced children."),
       ...paging,
     }),
     output: page(dependencyResult),

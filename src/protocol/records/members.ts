@@ -4,7 +4,8 @@ import { time } from "../values.ts";
 const texts = z.array(z.string());
 
 export const memberKind = z
-.enum(["agent", "person", "checker"]).describe("Only a person approves, and only a checker, such as CI, reports a check.");
+  .enum(["agent", "person", "checker"])
+  .describe("Only a person approves, and only a checker, such as CI, reports a check.");
 
 export const member = z
   .object({

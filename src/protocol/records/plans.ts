@@ -1,21 +1,10 @@
 import { z } from "zod";
 import { defaults, limits } from "../limits.ts";
-import {
-  duration,
-  json,
-  jsonObject,
-  key,
-  line,
-  moment,
-  name,
-  prose,
-  withinBytes,
-} from "../values.ts";
+import { duration, json, jsonObject, key, line, moment, prose, withinBytes } from "../values.ts";
 import { addressFields } from "./addresses.ts";
 import { budgetFields, failurePolicy, guards } from "./policies.ts";
-import { difficulty } from "./worlds.ts";
 import { contract } from "./results.ts";
-
+import { difficulty } from "./worlds.ts";
 
 const dependency = z.union([
   key.transform((task) => ({ task, optional: undefined })),
@@ -39,17 +28,27 @@ export const taskFields = {
   title: line.describe("What is to be done, in one line."),
   description: prose.optional().describe("Longer instructions."),
   input: json(limits.inputBytes).optional().describe("Any JSON, handed to the worker."),
-  kind: z.enum(["work", "review"]).default("work").describe("A claim takes only `work` unless it asks."),
+  kind: z
+    .enum(["work", "review"])
+    .default("work")
+    .describe("A claim takes only `work` unless it asks."),
   ...addressFields,
-  difficulty: difficulty.optional().describe("From 1 to 10; a role may pass hard tasks to a stronger one."),
+  difficulty: difficulty
+    .optional()
+    .describe("From 1 to 10; a role may pass hard tasks to a stronger one."),
   priority: z
     .int()
     .min(-limits.priority)
     .max(limits.priority)
     .default(0)
     .describe("Higher goes first."),
-  preempt: z.boolean().optional().describe("Whether a task of lower priority is stopped to make room for it."),
-  concurrencyKey: key.optional().describe("Tasks that share a key run one at a time, or as the charter says."),
+  preempt: z
+    .boolean()
+    .optional()
+    .describe("Whether a task of lower priority is stopped to make room for it."),
+  concurrencyKey: key
+    .optional()
+    .describe("Tasks that share a key run one at a time, or as the charter says."),
   lease: duration(limits.leaseMinMs, limits.leaseMaxMs)
     .default(defaults.lease)
     .describe("How long an attempt lives without a heartbeat."),
@@ -63,8 +62,13 @@ export const taskFields = {
     .default(defaults.backoff)
     .describe("The pause before the first retry; it doubles each time."),
   deadline: moment.optional().describe("When it fails if unfinished: a duration or a time."),
-  optional: z.boolean().optional().describe("Whether its parent and its dependants can do without it."),
-  onFailure: failurePolicy.optional().describe("What follows once its attempts are spent; `retry` adds nothing."),
+  optional: z
+    .boolean()
+    .optional()
+    .describe("Whether its parent and its dependants can do without it."),
+  onFailure: failurePolicy
+    .optional()
+    .describe("What follows once its attempts are spent; `retry` adds nothing."),
   guards: guards.optional().describe("When it is blocked as going nowhere."),
   ...budgetFields,
   contract: contract.optional().describe("What done means."),
@@ -72,7 +76,10 @@ export const taskFields = {
 };
 export type ProposedTask = z.output<z.ZodObject<typeof taskFields>>;
 
-export const keyedTask = z.strictObject({ ...taskFields, key: key.describe("Its name, unique in the run.") });
+export const keyedTask = z.strictObject({
+  ...taskFields,
+  key: key.describe("Its name, unique in the run."),
+});
 export type ChildTask = z.input<typeof keyedTask>;
 
 export const plan = z.strictObject({
@@ -90,7 +97,9 @@ export const plan = z.strictObject({
     .optional()
     .describe("What it does if an earlier run of its series is unfinished; `replace` unless set."),
   ...budgetFields,
-  contract: contract.optional().describe("What the run as a whole must meet once its tasks have ended."),
+  contract: contract
+    .optional()
+    .describe("What the run as a whole must meet once its tasks have ended."),
   tasks: z.array(keyedTask).min(1).max(limits.tasksPerRun),
 });
 export type Plan = z.input<typeof plan>;

@@ -5,13 +5,20 @@ import { addressFields } from "./addresses.ts";
 
 const amounts = z
   .record(name, z.int().min(1).max(limits.usageAmount))
-  .refine((units) => Object.keys(units).length <= limits.usageUnits, `must have at most ${limits.usageUnits} units`);
+  .refine(
+    (units) => Object.keys(units).length <= limits.usageUnits,
+    `must have at most ${limits.usageUnits} units`,
+  );
 
 export const budgetFields = {
   budget: amounts
     .optional()
-    .describe("The most that it and all below it may use, by unit. The world itself counts `seconds`."),
-  reserve: amounts.optional().describe("The part of the budget that is kept for merging and recovery."),
+    .describe(
+      "The most that it and all below it may use, by unit. The world itself counts `seconds`.",
+    ),
+  reserve: amounts
+    .optional()
+    .describe("The part of the budget that is kept for merging and recovery."),
 };
 
 export const account = z.object({
@@ -26,15 +33,27 @@ export type Account = z.infer<typeof account>;
 const period = duration(limits.leaseMinMs, limits.deadlineMaxMs);
 
 export const guards = z.strictObject({
-  sameErrors: z.int().min(2).max(limits.maxAttempts).optional().describe("Failures in a row with one reason."),
+  sameErrors: z
+    .int()
+    .min(2)
+    .max(limits.maxAttempts)
+    .optional()
+    .describe("Failures in a row with one reason."),
   stalledFor: period.optional().describe("Heartbeats with no new progress note and no new usage."),
-  maxSteps: z.int().min(1).max(limits.usageAmount).optional().describe("Usage of the unit `steps`."),
+  maxSteps: z
+    .int()
+    .min(1)
+    .max(limits.usageAmount)
+    .optional()
+    .describe("Usage of the unit `steps`."),
   unclaimedFor: period.optional().describe("Time spent ready while nobody works on its queue."),
 });
 export type Guards = z.infer<typeof guards>;
 
 export const failurePolicy = z.union([
   z.enum(["retry", "skip", "continue", "replan", "failParent"]),
-  z.strictObject({ replace: z.strictObject(addressFields).describe("Who gets a second go at it.") }),
+  z.strictObject({
+    replace: z.strictObject(addressFields).describe("Who gets a second go at it."),
+  }),
 ]);
 export type FailurePolicy = z.infer<typeof failurePolicy>;

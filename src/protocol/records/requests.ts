@@ -8,11 +8,16 @@ export const request = z
     text: z.string().describe("The question, or the reason for the action."),
     action: z.string().nullable(),
     details: z.unknown(),
-    task: z.string().nullable().describe("The task by which it is answered, if the charter did not."),
+    task: z
+      .string()
+      .nullable()
+      .describe("The task by which it is answered, if the charter did not."),
     outcome: z
       .enum(["answered", "approved", "refused", "expired", "void"])
       .nullable()
-      .describe("Null while it is open. `void` was approved, and then asked again with other details."),
+      .describe(
+        "Null while it is open. `void` was approved, and then asked again with other details.",
+      ),
     answer: z.string().nullable().describe("The answer, or the reason for the outcome."),
     output: z.unknown().describe("The answer's `output`."),
     by: z.string().nullable().describe("The name of whoever answered, or `charter`."),

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { path } from "../paths.ts";
-import { addressFields } from "./addresses.ts";
 import { json, jsonObject, line, lines, name, note, prose, withinBytes } from "../values.ts";
+import { addressFields } from "./addresses.ts";
 
 const reference = z.string().min(1).max(limits.referenceChars);
 const notes = z.array(note).max(limits.listItems);
@@ -14,7 +14,12 @@ const evidenceDemand = z.strictObject({
 
 const reviewDemand = z.strictObject({
   ...addressFields,
-  count: z.int().min(1).max(limits.reviewers).optional().describe("Distinct members that must agree."),
+  count: z
+    .int()
+    .min(1)
+    .max(limits.reviewers)
+    .optional()
+    .describe("Distinct members that must agree."),
   evidence: z.boolean().optional().describe("Whether a verdict must cite evidence of its own."),
   eachCriterion: z.boolean().optional().describe("Whether a verdict must spell out `criteria`."),
 });
@@ -44,8 +49,16 @@ export const contract = z
       .union([z.boolean(), z.strictObject(addressFields)])
       .optional()
       .describe("A person's approval, asked for last."),
-    rounds: z.int().min(1).max(limits.rounds).optional().describe("Rejections before an arbiter decides."),
-    arbiter: z.strictObject(addressFields).optional().describe("Who decides then; any person unless set."),
+    rounds: z
+      .int()
+      .min(1)
+      .max(limits.rounds)
+      .optional()
+      .describe("Rejections before an arbiter decides."),
+    arbiter: z
+      .strictObject(addressFields)
+      .optional()
+      .describe("Who decides then; any person unless set."),
   })
   .check(withinBytes(limits.contractBytes));
 export type Contract = z.infer<typeof contract>;
@@ -80,7 +93,13 @@ export const resultFields = {
   nextAction: note.optional().describe("What should be done next."),
   verdict: verdict.optional().describe("Required of a review, check, approval or arbitration."),
   criteria: z
-    .array(z.strictObject({ criterion: z.union([line, z.int().min(0)]), met: z.boolean(), note: note.optional() }))
+    .array(
+      z.strictObject({
+        criterion: z.union([line, z.int().min(0)]),
+        met: z.boolean(),
+        note: note.optional(),
+      }),
+    )
     .max(limits.listItems)
     .optional()
     .describe("A review's answer to each criterion, named by its text or its index."),
@@ -106,7 +125,13 @@ export const result = z
     nextAction: z.string().nullable(),
     verdict: verdict.optional(),
     criteria: z
-      .array(z.object({ criterion: z.string(), met: z.boolean().nullable(), note: z.string().optional() }))
+      .array(
+        z.object({
+          criterion: z.string(),
+          met: z.boolean().nullable(),
+          note: z.string().optional(),
+        }),
+      )
       .optional()
       .describe("`met` is null where a rejection did not say."),
   })

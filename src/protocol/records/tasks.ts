@@ -7,14 +7,28 @@ import { contract, result, usage } from "./results.ts";
 export const FINAL_STATES = ["completed", "partial", "failed", "cancelled", "skipped"] as const;
 export type FinalState = (typeof FINAL_STATES)[number];
 
-export const taskState = z.enum(["waiting", "ready", "running", "verifying", "blocked", ...FINAL_STATES]);
+export const taskState = z.enum([
+  "waiting",
+  "ready",
+  "running",
+  "verifying",
+  "blocked",
+  ...FINAL_STATES,
+]);
 export type TaskState = z.infer<typeof taskState>;
 
 export function isFinal(state: string): state is FinalState {
   return FINAL_STATES.some((final) => final === state);
 }
 
-export const claimableKind = z.enum(["work", "review", "check", "approval", "arbitration", "question"]);
+export const claimableKind = z.enum([
+  "work",
+  "review",
+  "check",
+  "approval",
+  "arbitration",
+  "question",
+]);
 export const taskKind = z.enum([...claimableKind.options, "group"]);
 export type TaskKind = z.infer<typeof taskKind>;
 
@@ -88,7 +102,12 @@ export const blockReason = z.enum([
 ]);
 export type BlockReason = z.infer<typeof blockReason>;
 
-const gap = z.object({ id: z.string(), key: z.string(), state: taskState, detail: z.string().nullable() });
+const gap = z.object({
+  id: z.string(),
+  key: z.string(),
+  state: taskState,
+  detail: z.string().nullable(),
+});
 export type Gap = z.infer<typeof gap>;
 
 const subject = z
@@ -127,7 +146,9 @@ const ending = {
     .nullable()
     .describe("Why it cannot go on, who can unblock it, and when it fails if nobody does."),
   budget: z.record(z.string(), account).describe("Its own budget, by unit."),
-  gaps: z.array(gap).describe("Once it has ended: the children and dependencies that did not complete."),
+  gaps: z
+    .array(gap)
+    .describe("Once it has ended: the children and dependencies that did not complete."),
   retryOf: z.string().nullable().describe("The task or run that it is a clone of."),
   stopping: z.boolean().describe("It was told to stop, and will end once the work below it has."),
   stopReason: stopReason.nullable(),
@@ -169,10 +190,17 @@ export const task = z
     concurrencyKey: z.string().nullable(),
     children: z.int().describe("How many children it was given; reviews and questions aside."),
     runsAs: z.string().nullable().describe("The name of the sub-agent that its attempts act as."),
-    subject: subject.nullable().describe("What a review, check, approval or arbitration is to judge."),
-    requests: z.array(request).describe("Its questions and permission requests, with their answers."),
+    subject: subject
+      .nullable()
+      .describe("What a review, check, approval or arbitration is to judge."),
+    requests: z
+      .array(request)
+      .describe("Its questions and permission requests, with their answers."),
     handoff: handoff.nullable().describe("What the last member to hand it on left."),
-    advice: z.string().nullable().describe("From whoever last unblocked, reassigned or retried it."),
+    advice: z
+      .string()
+      .nullable()
+      .describe("From whoever last unblocked, reassigned or retried it."),
     replacedBy: z.string().nullable().describe("The task that was made in its place."),
     createdBy: z.string(),
     ...ending,

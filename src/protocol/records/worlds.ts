@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { pathPrefix } from "../paths.ts";
+import { duration, lines, name, prose, time } from "../values.ts";
 import { addressFields } from "./addresses.ts";
 import { guards } from "./policies.ts";
-import { duration, lines, name, prose, time } from "../values.ts";
 
 const prefixes = z.array(pathPrefix).max(limits.listItems);
 
@@ -47,8 +47,13 @@ const action = z.strictObject({
   deny: roleNames.optional().describe("Roles that are refused at once."),
   allow: roleNames.optional().describe("Roles that are granted it at once."),
   grantors: roleNames.optional().describe("Roles that may decide for those working below them."),
-  approver: z.strictObject(addressFields).optional().describe("Which people decide; any unless set."),
-  expires: duration(limits.leaseMinMs, limits.deadlineMaxMs).optional().describe("How long a grant lasts."),
+  approver: z
+    .strictObject(addressFields)
+    .optional()
+    .describe("Which people decide; any unless set."),
+  expires: duration(limits.leaseMinMs, limits.deadlineMaxMs)
+    .optional()
+    .describe("How long a grant lasts."),
 });
 export type Action = z.infer<typeof action>;
 
@@ -90,7 +95,9 @@ export const world = z
     goal: z.string().nullable(),
     rules: z.array(z.string()),
     roles: z.record(z.string(), z.object(roleDraft.shape)).describe("The roles as written."),
-    ...z.object(charterFields).pick({ actions: true, concurrency: true, limits: true, guards: true }).shape,
+    ...z
+      .object(charterFields)
+      .pick({ actions: true, concurrency: true, limits: true, guards: true }).shape,
     version: z.int().describe("The charter's version."),
     stopped: z.object({ reason: z.string(), by: z.string(), at: time }).nullable(),
   })

@@ -1,4 +1,5 @@
 import { overLimit, refuse } from "../../kernel/refusal.ts";
+import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { World } from "../context.ts";
 import type { Version } from "./versions.ts";
@@ -11,6 +12,48 @@ export function reservePaths(world: World, task: string, paths: string[]): void 
     task,
     JSON.stringify(paths),
   );
+}
+
+/** Shows a task the exact versions that it is to judge, and keeps it from writing their paths. */
+export function markJudged(
+  world: World,
+  task: string,
+  versions: { path: string; version: number }[],
+): void {
+  world.sql.run(
+    `INSERT INTO task_paths (task, path, named, judged)
+     SELECT ?, value ->> 'path', 1, value ->> 'version' FROM json_each(?)`,
+    task,
+    JSON.stringify(versions),
+  );
+}
+
+/** Refuses a draft of what the attempt is judging, or of what a task above it has yet to get accepted. */
+export function checkNotSpokenFor(
+  world: World,
+  attempt: { task: string; above: string[] },
+  path: string,
+): void {
+  const row = world.sql.first<{ task: string }>(
+    `SELECT task FROM task_paths WHERE path = ?1 AND named
+       AND (task = ?2 AND judged IS NOT NULL OR task IN (SELECT value FROM json_each(?3)))
+     ORDER BY task != ?2 LIMIT 1`,
+    path,
+    attempt.task,
+    JSON.stringify(attempt.above),
+  );
+  if (row?.task === attempt.task) {
+    refuse(
+      "not_permitted",
+      `${quote(path)} is what you are judging, so you may not write it. Say in your verdict what must change.`,
+    );
+  }
+  if (row)
+    refuse(
+      "path_reserved",
+      `The task ${row.task}, above this one, is to write ${quote(path)}. Write your part to another path.`,
+      row,
+    );
 }
 
 export function releasePaths(world: World, task: string): void {

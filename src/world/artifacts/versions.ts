@@ -59,11 +59,21 @@ export function draftOf(world: World, attempt: { id: string; task: string }, pat
     : undefined;
 }
 
-/** What a caller reads at a path: the version asked for, else its task's draft, else the current. */
-export function readable(world: World, caller: Caller, path: string, version?: number) {
+function judgedBy(world: World, task: string, path: string): number | undefined {
+  const query = "SELECT judged FROM task_paths WHERE task = ? AND path = ?";
+  return world.sql.first<{ judged: number | null }>(query, task, path)?.judged ?? undefined;
+}
+
+/**
+ * What a caller reads at a path: the version that it asks for or is to judge, else its task's draft,
+ * else the current one.
+ */
+export function readable(world: World, caller: Caller, path: string, asked?: number) {
+  const { attempt } = caller;
+  const version = asked ?? (attempt?.judges ? judgedBy(world, attempt.task, path) : undefined);
   const found =
     version === undefined
-      ? ((caller.attempt && draftOf(world, caller.attempt, path)) ?? currentVersion(world, path))
+      ? ((attempt && draftOf(world, attempt, path)) ?? currentVersion(world, path))
       : findVersion(world, path, version);
   return found && canSee(caller, audienceOf(found)) ? found : undefined;
 }

@@ -9,7 +9,7 @@ import type { Caller, Rule, World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { namedMember, nameOf } from "../members/directory.ts";
 import { lastRead, mustRead } from "./reading.ts";
-import { checkRoomForDraft, noteDraft, reservingTask } from "./task-paths.ts";
+import { checkNotSpokenFor, checkRoomForDraft, noteDraft, reservingTask } from "./task-paths.ts";
 import {
   announce,
   artifactView,
@@ -101,6 +101,7 @@ function checkWrite(world: World, caller: Caller, input: Parsed<"artifacts.put">
     });
   }
   const current = currentVersion(world, path);
+  if (caller.attempt) checkNotSpokenFor(world, caller.attempt, path);
   if (caller.attempt) checkRoomForDraft(world, caller.attempt.task, path);
   else checkFree(world, caller, path, current);
 

@@ -5,9 +5,11 @@ import type { Audience } from "../visibility.ts";
 /** Woken by every event. */
 export const LOG_TOPIC = "log";
 
+/** Ids, versions and states. Free text stays in its record, where it can be erased. */
+export type EventData = Record<string, string | number | boolean | null | undefined>;
+
 interface Details {
-  /** Ids, versions and states. Free text stays in its record, where it can be erased. */
-  data?: Record<string, string | number | null | undefined>;
+  data?: EventData;
   run?: string | undefined;
   audience?: Audience;
 }

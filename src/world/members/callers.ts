@@ -1,12 +1,14 @@
 import type { Call } from "../../kernel/call.ts";
-import { isLive, keyId } from "../../kernel/credentials.ts";
+import { type Credential, isLive, keyId } from "../../kernel/credentials.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import type { Caller } from "../context.ts";
+import type { Charter } from "../../protocol/records/worlds.ts";
+import type { Caller, MemberCaller } from "../context.ts";
 import { infoOf } from "./charter.ts";
-import { memberById, memberView } from "./directory.ts";
-import { mayCall, roleOf } from "./roles.ts";
+import { type MemberRow, memberById, memberView } from "./directory.ts";
+import { mayCall } from "./roles.ts";
+import { reachOf } from "./sub-agents.ts";
 
 export function identify(step: Step, { credential }: Call): Caller {
   const info = infoOf(step);
@@ -25,13 +27,30 @@ export function identify(step: Step, { credential }: Call): Caller {
   if (row?.generation !== credential.generation) {
     refuse("token_revoked", "This token was rotated or revoked. Ask the tenant for a new one.");
   }
+  return memberCaller(step, info.charter, credential, row);
+}
+
+/** The caller as the sub-agent whose task it runs. */
+export function actingAs(step: Step, caller: MemberCaller, subAgent: string): MemberCaller {
+  const row = step.sql.one<MemberRow>("SELECT * FROM members WHERE id = ?", subAgent);
+  return memberCaller(step, infoOf(step).charter, caller.credential, row);
+}
+
+function memberCaller(
+  step: Step,
+  charter: Charter,
+  credential: Credential,
+  row: MemberRow,
+): MemberCaller {
   const member = { ...memberView(row), generation: row.generation };
-  return { kind: "member", id: row.id, credential, member, role: roleOf(info.charter, row.role) };
+  return { kind: "member", id: row.id, credential, member, role: reachOf(step, charter, row) };
 }
 
 export function permit(caller: Caller, { operation }: Call): void {
-  if (caller.kind === "tenant" || mayCall(caller.role, operation)) return;
+  if (caller.kind === "tenant") return;
+  if (caller.member.state === "retired") refuse("token_revoked", "This token's member is retired.");
+  if (mayCall(caller.role, operation)) return;
   const role = caller.role.name;
-  const detail = `The role ${quote(role)} may not call ${operation}. GET /me lists what it may call.`;
+  const detail = `The role ${quote(role)} may not call ${operation}. The world's /me lists what it may call.`;
   refuse("not_permitted", detail, { role, operation });
 }

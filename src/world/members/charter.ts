@@ -10,13 +10,20 @@ import { emit, LOG_TOPIC } from "../log/append.ts";
 import { rolesInUse } from "./directory.ts";
 import { isRole } from "./roles.ts";
 
-type WorldRow = Omit<WorldInfo, "keyring" | "charter"> & { keyring: string; charter: string };
+type Stored = "stopped" | "keyring" | "charter";
+type WorldRow = Omit<WorldInfo, Stored> & Record<Stored, string>;
 
 export function infoOf(step: Step): WorldInfo {
   const row = step.sql.one<WorldRow>(
-    "SELECT id, tenant, name, epoch, version, created_at AS createdAt, keyring, charter FROM world",
+    `SELECT id, tenant, name, epoch, version, created_at AS createdAt,
+       coalesce(stopped, 'null') AS stopped, keyring, charter FROM world`,
   );
-  return { ...row, keyring: JSON.parse(row.keyring), charter: JSON.parse(row.charter) };
+  return {
+    ...row,
+    stopped: JSON.parse(row.stopped),
+    keyring: JSON.parse(row.keyring),
+    charter: JSON.parse(row.charter),
+  };
 }
 
 export function storeFounding(step: Step, founding: Founding): void {

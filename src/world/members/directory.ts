@@ -3,7 +3,7 @@ import { refuseField } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote, suggest } from "../../kernel/suggestions.ts";
 import { toTime } from "../../protocol/durations.ts";
-import { foldName } from "../../protocol/names.ts";
+import { foldName, sameName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { RefusalCode } from "../../protocol/refusals.ts";
 import type { Rule } from "../context.ts";
@@ -18,6 +18,9 @@ export interface MemberRow {
   state: Member["state"];
   generation: number;
   created_at: number;
+  parent: string | null;
+  task: string | null;
+  narrowing: string | null;
 }
 
 export function memberById(step: Step, id: string): MemberRow | undefined {
@@ -58,6 +61,16 @@ export function membersOf(step: Step, role: string, after: string, count: number
   );
 }
 
+function spawnedBy(step: Step, parent: string, after: string, count: number): MemberRow[] {
+  return step.sql.all<MemberRow>(
+    `SELECT * FROM members WHERE parent = ? AND folded_name > ? AND state != 'retired'
+     ORDER BY folded_name LIMIT ?`,
+    (memberById(step, parent) ?? namedMember(step, parent, "parent", "not_found")).id,
+    after,
+    count,
+  );
+}
+
 /** The roles that members have, each once. */
 export function rolesInUse(step: Step, count: number): string[] {
   const query = "SELECT role FROM members WHERE state != 'retired' GROUP BY folded_role LIMIT ?";
@@ -65,13 +78,15 @@ export function rolesInUse(step: Step, count: number): string[] {
 }
 
 export function memberView(row: MemberRow): Member {
-  const { id, name, role, kind, state } = row;
+  const { id, name, role, kind, parent, task, state } = row;
   return {
     id,
     name,
     role,
     kind,
     skills: JSON.parse(row.skills),
+    parent,
+    task,
     state,
     createdAt: toTime(row.created_at),
   };
@@ -80,10 +95,11 @@ export function memberView(row: MemberRow): Member {
 export const getAgent: Rule<"agents.get"> = (world, _, { agent }) =>
   memberView(memberById(world, agent) ?? namedMember(world, agent, "agent", "not_found"));
 
-export const listAgents: Rule<"agents.list"> = (world, _, { role, ...paging }) =>
+export const listAgents: Rule<"agents.list"> = (world, _, { role, parent, ...paging }) =>
   pageOf("agents", paging, {
     origin: "",
     rows(after: string, count) {
+      if (parent !== undefined) return spawnedBy(world, parent, after, count);
       if (role !== undefined) return membersOf(world, role, after, count);
       return world.sql.all<MemberRow>(
         "SELECT * FROM members WHERE folded_name > ? AND state != 'retired' ORDER BY folded_name LIMIT ?",
@@ -92,5 +108,5 @@ export const listAgents: Rule<"agents.list"> = (world, _, { role, ...paging }) =
       );
     },
     position: (row) => row.folded_name,
-    view: memberView,
+    view: (row) => (role === undefined || sameName(role, row.role) ? memberView(row) : undefined),
   });

@@ -29,8 +29,16 @@ export function credentialOf(
   };
 }
 
-export const createAgent: Rule<"agents.create"> = (world, _, { name, kind, skills, ...input }) => {
+export const createAgent: Rule<"agents.create"> = (world, _, input) => {
   const role = knownRole(world.info.charter, input.role, "role").name;
+  return withToken(world, addMember(world, { ...input, id: world.newId("m"), role }));
+};
+
+export function addMember(
+  world: World,
+  { id, name, role, kind, skills }: Pick<Member, "id" | "name" | "role" | "kind" | "skills">,
+  spawned?: Pick<MemberRow, "parent" | "task" | "narrowing">,
+): MemberRow {
   const existing = memberByName(world, name);
   if (existing) {
     const message = `is taken by ${quote(existing.name)}, as names match whatever their case; choose another`;
@@ -45,9 +53,10 @@ export const createAgent: Rule<"agents.create"> = (world, _, { name, kind, skill
 
   const member = world.sql.one<MemberRow>(
     `INSERT INTO members
-       (id, name, folded_name, role, folded_role, kind, skills, state, generation, created_at)
-     VALUES (?, ?, ?, ?, ?, ?, ?, 'active', 1, ?) RETURNING *`,
-    world.newId("m"),
+       (id, name, folded_name, role, folded_role, kind, skills, state, generation, created_at,
+        parent, task, narrowing)
+     VALUES (?, ?, ?, ?, ?, ?, ?, 'active', 1, ?, ?, ?, ?) RETURNING *`,
+    id,
     name,
     foldName(name),
     role,
@@ -55,10 +64,13 @@ export const createAgent: Rule<"agents.create"> = (world, _, { name, kind, skill
     kind,
     JSON.stringify(skills),
     world.now,
+    spawned?.parent ?? null,
+    spawned?.task ?? null,
+    spawned?.narrowing ?? null,
   );
-  emit(world, "agent.created", member.id, { data: { role, kind } });
-  return withToken(world, member);
-};
+  emit(world, "agent.created", id, { data: { role, kind, parent: spawned?.parent } });
+  return member;
+}
 
 export const updateAgent: Rule<"agents.update"> = (world, _, input) => {
   const member = namedMember(world, input.agent, "agent", "not_found");
@@ -90,11 +102,17 @@ export const rotateToken: Rule<"agents.rotate"> = (world, _, { agent }) =>
 export const revokeTokens: Rule<"agents.revoke"> = (world, _, { agent }) =>
   memberView(endTokens(world, agent, "revoked", "token.revoked"));
 
-export const retireAgent: Rule<"agents.retire"> = (world, _, { agent }) => {
-  const member = endTokens(world, agent, "retired", "agent.retired");
+export const retireAgent: Rule<"agents.retire"> = (world, _, { agent }) =>
+  memberView(retire(world, namedMember(world, agent, "agent", "not_found")));
+
+/** Its generation stays, so that a repeat of its last call is still answered. Nothing else is. */
+export function retire(world: World, member: MemberRow): MemberRow {
+  world.sql.run("UPDATE members SET state = 'retired' WHERE id = ?", member.id);
   world.sql.run("UPDATE world SET member_count = member_count - 1");
-  return memberView(member);
-};
+  emit(world, "agent.retired", member.id);
+  world.wake(memberTopic(member.id));
+  return { ...member, state: "retired" };
+}
 
 function endTokens(
   world: World,
@@ -106,11 +124,11 @@ function endTokens(
   const query =
     "UPDATE members SET state = ?, generation = generation + 1 WHERE id = ? RETURNING *";
   const member = world.sql.one<MemberRow>(query, state, id);
-  emit(world, type, id, state === "retired" ? {} : { audience: { scopes: [`member:${id}`] } });
+  emit(world, type, id, { audience: { scopes: [`member:${id}`] } });
   world.wake(memberTopic(id));
   return member;
 }
 
-function withToken(world: World, member: MemberRow) {
+export function withToken(world: World, member: MemberRow) {
   return { ...memberView(member), token: unsigned(credentialOf(world, member)) };
 }

@@ -20,7 +20,17 @@ const WORKER: Omit<Role, "name"> = {
     "tasks.list",
     "tasks.dependencies",
     "tasks.attempts",
+    "tasks.children",
+    "tasks.why",
+    "tasks.create",
+    "tasks.link",
+    "tasks.cancel",
+    "tasks.retry",
+    "tasks.answer",
     "claims.create",
+    "attempts.*",
+    "agents.cancel",
+    "effects.*",
     "artifacts.*",
     "events.list",
   ],
@@ -48,6 +58,16 @@ const BUILT_IN: Record<(typeof BUILT_IN_ROLES)[number], Omit<Role, "name">> = {
   },
 };
 
+/** What a person may do besides, unless the charter lists its role's operations. */
+const STEERING = [
+  "tasks.pause",
+  "tasks.resume",
+  "tasks.reassign",
+  "tasks.unblock",
+  "worlds.stop",
+  "worlds.resume",
+];
+
 /** The roles that a charter lists, or none if it leaves them open. */
 export function listedRoles(charter: Charter): string[] {
   return Object.keys(charter.roles ?? {});
@@ -63,6 +83,21 @@ export function roleOf(charter: Charter, name: string): Role {
   const role = { ...builtIn, ...draft, name: written };
   const hasSuperior = role.reportsTo !== null && isRole(charter, role.reportsTo);
   return hasSuperior ? role : { ...role, reportsTo: null };
+}
+
+export function roleFor(charter: Charter, member: { role: string; kind: string }): Role {
+  const role = roleOf(charter, member.role);
+  const isBuiltIn = role.operations === WORKER.operations;
+  return member.kind === "person" && isBuiltIn
+    ? { ...role, operations: [...role.operations, ...STEERING] }
+    : role;
+}
+
+/** The role that replans: that of whoever made the plan if it may, else the first that may. */
+export function coordinatingRole(charter: Charter, makersRole: string | undefined): string {
+  const names = [...(makersRole === undefined ? [] : [makersRole]), ...listedRoles(charter)];
+  const mayReplan = (role: Role) => mayAssign(role, null) && mayCall(role, "claims.create");
+  return names.map((name) => roleOf(charter, name)).find(mayReplan)?.name ?? "coordinator";
 }
 
 export function isRole(charter: Charter, name: string): boolean {

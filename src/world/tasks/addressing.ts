@@ -1,71 +1,129 @@
 import { refuse, refuseField } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
+import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import { isWithin } from "../../protocol/paths.ts";
-import type { ProposedTask } from "../../protocol/records/plans.ts";
+import type { Addressee } from "../../protocol/records/addresses.ts";
 import type { Caller, Role, World } from "../context.ts";
 import { memberById, memberView, namedMember } from "../members/directory.ts";
-import { knownRole, mayAssign } from "../members/roles.ts";
-import type { TaskRow } from "./rows.ts";
+import { knownRole, mayAssign, roleOf } from "../members/roles.ts";
+import { emitOn } from "./announcing.ts";
+import { enterQueue, queueOf } from "./queues.ts";
+import { type Address, findAttempt, type TaskRow, taskRow } from "./rows.ts";
 
-export interface Address {
-  role: string | null;
-  skill: string | null;
-  assignee: string | null;
-}
+export const ANYONE: Address = { role: null, skill: null, assignee: null };
 
-/** Whom a new task is for, unless the caller may not give them work or they could not do it. */
-export function addressOf(world: World, caller: Caller, task: ProposedTask, at: string): Address {
-  const assignee =
-    task.assignee === undefined ? undefined : assigneeOf(world, task, task.assignee, at);
-  const roleName = task.role ?? assignee?.role;
+/** An address whose role and member exist and agree. `at` is its place in the request. */
+export function resolveAddress(world: World, to: Addressee, at: string): Address {
   const role =
-    roleName === undefined ? undefined : knownRole(world.info.charter, roleName, `${at}role`);
+    to.role === undefined ? null : knownRole(world.info.charter, to.role, `${at}role`).name;
+  const skill = to.skill ?? null;
+  if (to.assignee === undefined) return { role, skill, assignee: null };
 
-  if (caller.kind === "member" && !mayAssign(caller.role, role?.name ?? null)) {
-    const { name, assigns } = caller.role;
-    const reach = assigns.length > 0 ? `only to ${assigns.join(", ")}` : "to nobody";
-    const message = `is ${role ? quote(role.name) : "open to anyone"}, and the role ${quote(name)} may give work ${reach}`;
-    refuseField("not_permitted", `${at}${assignee ? "assignee" : "role"}`, message, { assigns });
+  const field = `${at}assignee`;
+  const member = memberView(namedMember(world, to.assignee, field, "unacceptable"));
+  if (member.parent !== null)
+    refuseField("unacceptable", field, "is a sub-agent, which has its one task; choose another");
+  if (role !== null && !sameName(role, member.role)) {
+    refuseField(
+      "unacceptable",
+      field,
+      `has the role ${quote(member.role)}, not ${quote(role)}; leave out one of the two`,
+    );
   }
-  checkWritable(task.contract?.artifacts ?? [], role, at);
-  return {
-    role: task.role === undefined ? null : (role?.name ?? null),
-    skill: task.skill ?? null,
-    assignee: assignee?.id ?? null,
-  };
+  if (skill !== null && !member.skills.some((has) => sameName(has, skill))) {
+    refuseField(
+      "unacceptable",
+      field,
+      `does not have the skill ${quote(skill)}; leave out one of the two`,
+    );
+  }
+  return { role, skill, assignee: member.id };
 }
 
-function assigneeOf(world: World, { role, skill }: ProposedTask, name: string, at: string) {
-  const member = memberView(namedMember(world, name, `${at}assignee`, "unacceptable"));
-  if (role !== undefined && !sameName(role, member.role)) {
-    const message = `has the role ${quote(member.role)}, not ${quote(role)}; leave out one of the two`;
-    refuseField("unacceptable", `${at}assignee`, message);
-  }
-  if (skill !== undefined && !member.skills.some((has) => sameName(has, skill))) {
-    const message = `does not have the skill ${quote(skill)}; leave out one of the two`;
-    refuseField("unacceptable", `${at}assignee`, message);
-  }
-  return member;
+/** The role that whoever answers to an address has, if the address settles that. */
+export function roleAt(world: World, { role, assignee }: Address): Role | undefined {
+  const name = role ?? (assignee === null ? undefined : memberById(world, assignee)?.role);
+  return name === undefined ? undefined : roleOf(world.info.charter, name);
 }
 
-function checkWritable(paths: string[], role: Role | undefined, at: string): void {
+/** `alsoOwnRole` is for work below the caller's own task, which its own role may always take. */
+export function checkMayGive(
+  world: World,
+  caller: Caller,
+  to: Address,
+  at: string,
+  alsoOwnRole = false,
+): void {
+  const role = roleAt(world, to)?.name ?? null;
+  if (caller.kind === "tenant" || mayAssign(caller.role, role)) return;
+  const { name, assigns } = caller.role;
+  if (alsoOwnRole && role !== null && sameName(role, name)) return;
+  const roles = alsoOwnRole ? [name, ...assigns] : assigns;
+  const reach =
+    roles.length > 0 ? `only to ${roles.join(", ")}` : "only below a task that it holds";
+  const message = `is ${role ? quote(role) : "open to anyone"}, and the role ${quote(name)} may give work ${reach}`;
+  refuseField("not_permitted", `${at}${to.assignee ? "assignee" : "role"}`, message, { assigns });
+}
+
+/** Passes a task that is addressed to a role on to stronger ones, as far as its difficulty calls for. */
+export function routed(world: World, to: Address, difficulty: number | undefined): Address {
+  if (difficulty === undefined || to.role === null || to.assignee !== null) return to;
+  let role = roleOf(world.info.charter, to.role);
+  for (let hops = 0; hops < limits.rolesPerCharter; hops++) {
+    if (!role.stronger || difficulty < role.stronger.fromDifficulty) break;
+    role = roleOf(world.info.charter, role.stronger.role);
+  }
+  return { ...to, role: role.name };
+}
+
+export function checkWritable(
+  world: World,
+  paths: string[],
+  to: Address,
+  fieldOf: (index: number) => string,
+): void {
+  const role = roleAt(world, to);
   const write = role?.write ?? ["shared/"];
   const index = paths.findIndex((path) => !isWithin(path, write));
   if (index < 0) return;
   const who = role ? `the role ${quote(role.name)}` : "an agent";
-  const message = `is a path that ${who} may not write; it may write ${write.join(", ") || "nothing"}`;
-  refuseField("unacceptable", `${at}contract.artifacts[${index}]`, message);
+  const message = `needs ${quote(paths[index] ?? "")} written, which ${who} may not write; it may write ${write.join(", ") || "nothing"}`;
+  refuseField("unacceptable", fieldOf(index), message);
 }
 
-/** A member steers the tasks that it made or holds, and those that it could have given out. */
-export function checkSteers(world: World, caller: Caller, task: TaskRow, verb: string): void {
-  if (caller.kind === "tenant" || task.created_by === caller.id) return;
-  if (caller.attempt?.task === task.id) return;
-  const role = task.role ?? (task.assignee && memberById(world, task.assignee)?.role) ?? null;
-  if (mayAssign(caller.role, role)) return;
-  refuse(
-    "not_permitted",
-    `You may ${verb} only a task that you made, or whose role you may give work to.`,
+export function readdress(world: World, task: TaskRow, to: Address): void {
+  const { role, skill, assignee } = to;
+  world.sql.run(
+    "UPDATE tasks SET role = ?, skill = ?, assignee = ?, queue = ?, held = NULL WHERE id = ?",
+    role,
+    skill,
+    assignee,
+    queueOf({ ...task, ...to }),
+    task.id,
   );
+  emitOn(world, task, "task.reassigned", { role, skill, assignee });
+  if (task.state === "ready") enterQueue(world, taskRow(world, task.id));
+}
+
+export function holds(world: World, caller: Caller, task: TaskRow): boolean {
+  return task.attempt !== null && findAttempt(world, task.attempt)?.member === caller.id;
+}
+
+/**
+ * People steer any task. An agent steers those that it made, those below a task that it holds, and
+ * those that it could have given out; never a review of its own work, which the world made.
+ */
+export function checkSteers(world: World, caller: Caller, task: TaskRow, verb: string): void {
+  if (caller.kind === "tenant" || caller.member.kind === "person" || task.created_by === caller.id)
+    return;
+  if (mayAssign(caller.role, roleAt(world, task)?.name ?? null)) return;
+  if (
+    task.errand === null &&
+    task.parent !== null &&
+    holds(world, caller, taskRow(world, task.parent))
+  )
+    return;
+  const detail = `You may ${verb} only a task that you made, that is below one you hold, or whose role you may give work to.`;
+  refuse("not_permitted", detail);
 }

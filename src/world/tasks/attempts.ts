@@ -3,13 +3,15 @@ import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { clearTimer } from "../../kernel/timers.ts";
-import { limits } from "../../protocol/limits.ts";
-import type { Usage } from "../../protocol/records/results.ts";
 import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
-import type { Caller, World } from "../context.ts";
+import type { Caller, MemberCaller, World } from "../context.ts";
 import { emit } from "../log/append.ts";
+import { actingAs } from "../members/callers.ts";
 import { nameOf } from "../members/directory.ts";
-import { type AttemptRow, findAttempt, namedRun, type TaskRow, taskRow } from "./rows.ts";
+import { lineageOf } from "./lineage.ts";
+import { wakeSlots } from "./queues.ts";
+import { type AttemptRow, attemptRow, findAttempt, type TaskRow, taskRow } from "./rows.ts";
+import { recordUsage } from "./usage.ts";
 
 /** Puts the caller within the attempt that its call names. An ended attempt can do nothing. */
 export function fence(step: Step, caller: Caller, call: Call): Caller {
@@ -18,7 +20,7 @@ export function fence(step: Step, caller: Caller, call: Call): Caller {
     findAttempt(step, call.attempt) ??
     refuse("not_found", `There is no attempt ${quote(call.attempt)}. A claim gives its id.`);
   const { id, task } = attempt;
-  if (caller.kind === "tenant" || attempt.member !== caller.id) {
+  if (caller.kind === "tenant" || ![attempt.member, attempt.executor].includes(caller.id)) {
     const detail = `The attempt ${id} is ${quote(nameOf(step, attempt.member))}'s. Claim a task of your own.`;
     refuse("not_holder", detail, { holder: attempt.member, task });
   }
@@ -28,7 +30,25 @@ export function fence(step: Step, caller: Caller, call: Call): Caller {
     const detail = `The attempt ${id} has ended (${outcome}), and can change nothing. Stop this work, and claim again.`;
     refuse("attempt_ended", detail, { outcome, reason: attempt.reason, task });
   }
-  return { ...caller, attempt: { id, task, run: taskRow(step, task).run } };
+  return within(step, caller, attempt);
+}
+
+/** Whoever runs a sub-agent's task is that sub-agent for as long as it acts within the attempt. */
+export function within(step: Step, caller: MemberCaller, attempt: AttemptRow): MemberCaller {
+  const task = taskRow(step, attempt.task);
+  const above = lineageOf(step, task).filter((one) => one !== task && one.kind !== "group");
+  const judges = task.errand === "gate" ? task.parent : null;
+  const place = {
+    id: attempt.id,
+    task: task.id,
+    run: task.run,
+    judges,
+    above: above.map((one) => one.id),
+  };
+  return {
+    ...(attempt.member === caller.id ? caller : actingAs(step, caller, attempt.member)),
+    attempt: place,
+  };
 }
 
 /** Ends an attempt. Its task must be settled or ended next. */
@@ -39,33 +59,12 @@ export function endAttempt(
   reason: string | null,
 ): void {
   if (task.attempt === null) throw new Error(`${task.id} has no live attempt.`);
+  if (task.budgeted) recordUsage(world, task, attemptRow(world, task.attempt));
   const query = "UPDATE attempts SET ended_at = ?, outcome = ?, reason = ? WHERE id = ?";
   world.sql.run(query, world.now, outcome, reason, task.attempt);
   clearTimer(world, "lease", task.attempt);
+  wakeSlots(world);
   if (outcome === "submitted") return;
   const data = { task: task.id, key: task.key, outcome };
   emit(world, "attempt.ended", task.attempt, { run: task.run, data });
-}
-
-/** Usage is cumulative for an attempt, so a report that is repeated or overtaken adds nothing. */
-export function recordUsage(
-  world: World,
-  run: string,
-  attempt: AttemptRow,
-  usage: Usage = {},
-): void {
-  const own = new Map<string, number>(Object.entries(JSON.parse(attempt.usage)));
-  const grown = Object.entries(usage).filter(([unit, amount]) => amount > (own.get(unit) ?? 0));
-  if (grown.length === 0) return;
-
-  const total = new Map<string, number>(Object.entries(JSON.parse(namedRun(world, run).usage)));
-  for (const [unit, amount] of grown) {
-    // A report is never refused over its usage, since that would cost the lease or the result.
-    if (!total.has(unit) && total.size >= limits.usageUnits) continue;
-    total.set(unit, (total.get(unit) ?? 0) + amount - (own.get(unit) ?? 0));
-    own.set(unit, amount);
-  }
-  const asJson = (amounts: Map<string, number>) => JSON.stringify(Object.fromEntries(amounts));
-  world.sql.run("UPDATE attempts SET usage = ? WHERE id = ?", asJson(own), attempt.id);
-  world.sql.run("UPDATE runs SET usage = ? WHERE id = ?", asJson(total), run);
 }

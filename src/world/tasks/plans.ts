@@ -1,32 +1,26 @@
 import { fingerprint } from "../../kernel/fingerprint.ts";
 import { overLimit, refuseField, refuseFields } from "../../kernel/refusal.ts";
-import { quote, suggest } from "../../kernel/suggestions.ts";
+import { quote } from "../../kernel/suggestions.ts";
 import type { Parsed } from "../../protocol/catalogue.ts";
-import { defaults, limits } from "../../protocol/limits.ts";
-import { foldName } from "../../protocol/names.ts";
-import type { Fault } from "../../protocol/refusals.ts";
+import { limits } from "../../protocol/limits.ts";
+import { foldName, sameName } from "../../protocol/names.ts";
 import { jsonBytes } from "../../protocol/values.ts";
 import type { Caller, Rule, World } from "../context.ts";
-import { findCycle, refuseCycle } from "./cycles.ts";
+import { checkedContract, type Draft, draftOf, PLAIN } from "./drafts.ts";
+import { type Added, addTasks, unknownTask } from "./growing.ts";
 import { namedRun, type RunRow } from "./rows.ts";
-import { distinctEdges, type Edge, storeRun, storeTask } from "./storing.ts";
+import { storeRun, takeResultFrom } from "./runs.ts";
+import { joinSeries } from "./series.ts";
 import { runView } from "./views.ts";
 
 type Plan = Parsed<"runs.create">;
 
-interface Planned {
-  id: string;
-  /** Its place in the request, such as `tasks[2].`. */
-  at: string;
-  task: Plan["tasks"][number];
-  edges: Edge[];
-}
-
 export const createRun: Rule<"runs.create"> = (world, caller, plan) => {
   const print = plan.key === undefined ? undefined : fingerprint({ ...plan, key: undefined });
   const id = runUnder(world, plan.key, print) ?? startRun(world, caller, plan, print);
+  world.react();
   const rows = world.sql.all<{ key: string; id: string }>(
-    "SELECT key, id FROM tasks INDEXED BY tasks_run WHERE run = ? AND parent IS NOT NULL ORDER BY seq LIMIT ?",
+    "SELECT key, id FROM tasks INDEXED BY tasks_children WHERE parent = ? ORDER BY seq LIMIT ?",
     id,
     plan.tasks.length,
   );
@@ -44,45 +38,42 @@ function runUnder(world: World, key: string | undefined, print: string | undefin
 }
 
 function startRun(world: World, caller: Caller, plan: Plan, print: string | undefined): string {
-  const edgeCount = checkSize(plan);
-  const byKey = link(world, plan);
-  const planned = [...byKey.values()];
-  checkAcyclic(planned);
-
-  const id = world.newId("r");
-  const { key, metadata } = plan;
-  const resultFrom = resultTask(plan, byKey)?.id;
-  storeRun(world, {
-    id,
+  checkPlan(plan);
+  const {
     key,
-    fingerprint: print,
-    resultFrom,
-    tasks: planned.length,
-    edges: edgeCount,
+    series,
     metadata,
-  });
-  const { lease, backoff, maxAttempts } = defaults;
-  const { title = key ?? "Untitled run", description, deadline } = plan;
-  const root = {
+    title = key ?? "Untitled run",
+    description,
+    deadline,
+    budget,
+    reserve,
+  } = plan;
+  const contract = plan.contract && checkedContract(world, plan.contract, "contract.");
+  const group: Draft = {
+    ...PLAIN,
+    kind: "group",
     title,
     description,
     deadline,
-    lease,
-    backoff,
-    maxAttempts,
-    priority: 0,
-    dependsOn: [],
+    budget,
+    reserve,
+    contract,
   };
-  const top = { id, run: id, parent: null, depth: 0, edges: [], children: planned.length };
-  storeTask(world, caller, { ...root, kind: "group" }, top, "");
-  for (const { task, at, ...place } of planned) {
-    storeTask(world, caller, task, { ...place, run: id, parent: id, depth: 1 }, at);
-  }
-  return id;
+  const root = storeRun(
+    world,
+    { key, fingerprint: print, series, metadata, tasks: plan.tasks.length },
+    group,
+  );
+
+  const drafts = plan.tasks.map((task, index) => draftOf(world, caller, task, `tasks[${index}].`));
+  const last = resultTask(plan, addTasks(world, root, drafts));
+  if (last) takeResultFrom(world, root.id, last.id);
+  if (series !== undefined) joinSeries(world, caller, root.id, series, plan.overlap ?? "replace");
+  return root.id;
 }
 
-/** Gives the number of dependencies. */
-function checkSize({ tasks }: Plan): number {
+function checkPlan({ tasks, series, overlap }: Plan): void {
   const edges = tasks.reduce((sum, task) => sum + task.dependsOn.length, 0);
   if (edges > limits.edgesPerRun) {
     const message = `has ${edges} dependencies, over the limit of ${limits.edgesPerRun}; join through one task, or split the plan`;
@@ -92,67 +83,25 @@ function checkSize({ tasks }: Plan): number {
     const message = `has over ${limits.planKeyBytes} bytes of keys; shorten them`;
     refuseField("too_large", "tasks", message, overLimit("planKeyBytes"));
   }
-  return edges;
-}
-
-/** Gives each task an id and its edges, by folded key. */
-function link(world: World, plan: Plan): Map<string, Planned> {
-  const byKey = new Map<string, Planned>();
-  const faults: Fault[] = [];
-  plan.tasks.forEach((task, index) => {
-    const at = `tasks[${index}].`;
-    const twin = byKey.get(foldName(task.key));
-    const message =
-      twin && `is the same key as ${quote(twin.task.key)} at ${twin.at}key; rename one`;
-    if (message) faults.push({ field: `${at}key`, message });
-    else byKey.set(foldName(task.key), { id: world.newId("t"), at, task, edges: [] });
-  });
-
-  for (const planned of byKey.values()) {
-    const edges: Edge[] = [];
-    for (const { task: key, optional } of planned.task.dependsOn) {
-      const dependency = byKey.get(foldName(key))?.id;
-      if (dependency) edges.push({ dependency, optional, open: true });
-      // Each suggestion is a pass over every key, so only those that will be shown are made.
-      else if (faults.length < limits.problemItems)
-        faults.push(unknownKey(plan, `${planned.at}dependsOn`, key));
-    }
-    planned.edges = distinctEdges(edges);
+  if (overlap !== undefined && series === undefined) {
+    refuseField("unacceptable", "overlap", "needs series, which says whose runs may overlap");
   }
-  if (faults.length > 0) refuseFields("unacceptable", faults);
-  return byKey;
 }
 
-function unknownKey(plan: Plan, field: string, key: string): Fault {
-  const keys = plan.tasks.map((task) => task.key);
-  const fix = key.includes(",")
-    ? "; write several as a list, like [a, b]."
-    : suggest(key, keys, "add it, or remove the name");
-  return { field, message: `names ${quote(key)}, which is no task of this plan${fix}` };
-}
-
-function checkAcyclic(planned: Planned[]): void {
-  const byId = new Map(planned.map((one) => [one.id, one]));
-  const cycle = findCycle(planned, ({ edges }) =>
-    edges.flatMap((edge) => byId.get(edge.dependency) ?? []),
-  );
-  if (cycle)
-    refuseCycle(
-      `${cycle[0]?.at}dependsOn`,
-      cycle.map(({ task }) => task.key),
-    );
-}
-
-function resultTask(plan: Plan, byKey: Map<string, Planned>): Planned | undefined {
-  const { resultFrom } = plan;
+function resultTask({ resultFrom, tasks, contract }: Plan, added: Added[]): Added | undefined {
   if (resultFrom !== undefined) {
-    return (
-      byKey.get(foldName(resultFrom)) ??
-      refuseFields("unacceptable", [unknownKey(plan, "resultFrom", resultFrom)])
+    const named = added.find(({ draft }) => sameName(draft.key ?? "", resultFrom));
+    return named ?? refuseFields("unacceptable", [unknownTask(tasks, "resultFrom", resultFrom)]);
+  }
+  const needed = new Set(added.flatMap(({ edges }) => edges.map((edge) => edge.dependency)));
+  const last = added.filter(({ id }) => !needed.has(id));
+  if (last.length === 1) return last[0];
+  if (contract?.output || contract?.evidence) {
+    refuseField(
+      "unacceptable",
+      "resultFrom",
+      "is required, since the run's contract asks something of its result",
     );
   }
-  const planned = [...byKey.values()];
-  const needed = new Set(planned.flatMap(({ edges }) => edges.map((edge) => edge.dependency)));
-  const last = planned.filter(({ id }) => !needed.has(id));
-  return last.length === 1 ? last[0] : undefined;
+  return undefined;
 }

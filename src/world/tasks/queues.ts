@@ -1,16 +1,18 @@
+import { setTimer, setTimerBy } from "../../kernel/timers.ts";
+import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { World } from "../context.ts";
+import { type Address, guardsOf, policyOf, type TaskRow } from "./rows.ts";
 
-interface Addressed {
-  kind: string;
-  role: string | null;
-  skill: string | null;
-  assignee: string | null;
-}
+/** An idle worker takes an urgent task well within this, and then nobody need be stopped. */
+const PREEMPT_AFTER_MS = 1000;
+
+/** People take their time, and a request has its own expiry. */
+const isWatched = (task: TaskRow) => task.needs !== "person" && task.errand !== "request";
 
 /** A task's queue says all that decides who may claim it, so a claim reads only an index. */
-export function queueOf({ kind, role, skill, assignee }: Addressed): string {
+export function queueOf({ kind, role, skill, assignee }: Address & { kind: string }): string {
   if (assignee !== null) return `${kind}/${assignee}`;
   return `${kind}/${foldName(role ?? "")}/${foldName(skill ?? "")}`;
 }
@@ -29,9 +31,26 @@ export function wakeQueue(world: World, queue: string): void {
   world.wake(queueTopic(queue), () => headOf(world, queue, 1).length === 0);
 }
 
+/** Woken when an attempt ends or a hold is lifted, for claims that a cap or a stop kept waiting. */
+export const SLOTS_TOPIC = "slots";
+
+export function wakeSlots(world: World): void {
+  world.wake(SLOTS_TOPIC);
+}
+
+/** What follows from a task's becoming ready, or moving to another queue. */
+export function enterQueue(world: World, task: TaskRow): void {
+  wakeQueue(world, task.queue);
+  if (policyOf(task).preempt) setTimer(world, "preempt", task.id, world.now + PREEMPT_AFTER_MS);
+  if (!isWatched(task)) return;
+  const at = world.now + toMs(guardsOf(world, task).unclaimedFor);
+  world.sql.run("UPDATE tasks SET unclaimed_at = ? WHERE id = ?", at, task.id);
+  setTimerBy(world, "unclaimed", "", at);
+}
+
 export function headOf(world: World, queue: string, count: number): string[] {
   const rows = world.sql.all<{ id: string }>(
-    `SELECT id FROM tasks INDEXED BY tasks_ready WHERE state = 'ready' AND queue = ?
+    `SELECT id FROM tasks INDEXED BY tasks_ready WHERE state = 'ready' AND held IS NULL AND queue = ?
      ORDER BY priority DESC, seq LIMIT ?`,
     queue,
     count,

@@ -1,10 +1,10 @@
 import { pageOf } from "../../kernel/pages.ts";
 import { NotYet } from "../../kernel/step.ts";
-import { isFinal, type TaskState } from "../../protocol/records/tasks.ts";
+import { type Dependency, isFinal, type TaskState } from "../../protocol/records/tasks.ts";
 import type { Rule, World } from "../context.ts";
 import { type AttemptRow, namedRun, namedTask, type RunRow, type TaskRow } from "./rows.ts";
 import { taskTopic } from "./states.ts";
-import { attemptView, endingView, runView, taskView, wholeTask } from "./views.ts";
+import { attemptView, endingView, runView, taskView, type WholeTask, wholeTask } from "./views.ts";
 
 type Listed = Pick<TaskRow, "seq" | "id" | "kind" | "state">;
 
@@ -29,13 +29,14 @@ export const listRuns: Rule<"runs.list"> = (world, _, paging) =>
 export const getTask: Rule<"tasks.get"> = (world, _, { id }) =>
   taskView(world, namedTask(world, id).id);
 
-export const listTasks: Rule<"tasks.list"> = (world, _, { run, state, ...paging }) => {
+export const listTasks: Rule<"tasks.list"> = (world, _, { run, state, kind, ...paging }) => {
   if (run !== undefined) namedRun(world, run);
   return pageOf("tasks", paging, {
     origin: 0,
     rows: (after: number, count) => tasksAfter(world, run, state, after, count),
     position: (row) => row.seq,
-    view: (row) => (row.kind === "group" ? undefined : taskView(world, row.id)),
+    view: (row) =>
+      row.kind === "group" || row.kind !== (kind ?? row.kind) ? undefined : taskView(world, row.id),
   });
 };
 
@@ -75,13 +76,34 @@ export const listDependencies: Rule<"tasks.dependencies"> = (world, _, { id, ...
         count,
       ),
     position: (edge) => edge.position,
-    view(edge) {
-      const task = wholeTask(world, edge.dependency);
-      const { key, title, state } = task;
-      return { id: task.id, key, title, optional: edge.optional === 1, state, ...endingView(task) };
+    view: (edge) => outcomeView(wholeTask(world, edge.dependency), edge.optional),
+  });
+};
+
+export const listChildren: Rule<"tasks.children"> = (world, _, { id, all, ...paging }) => {
+  namedTask(world, id);
+  return pageOf("children", paging, {
+    origin: 0,
+    rows: (after: number, count) =>
+      world.sql.all<Listed>(
+        "SELECT seq, id FROM tasks INDEXED BY tasks_children WHERE parent = ? AND seq > ? ORDER BY seq LIMIT ?",
+        id,
+        after,
+        count,
+      ),
+    position: (row) => row.seq,
+    view(row) {
+      const child = wholeTask(world, row.id);
+      const counts = child.errand === null && child.replaced_by === null;
+      return all || counts ? outcomeView(child, child.optional) : undefined;
     },
   });
 };
+
+function outcomeView(task: WholeTask, optional: number): Dependency {
+  const { id, key, kind, title, state } = task;
+  return { id, key, kind, title, optional: optional === 1, state, ...endingView(task) };
+}
 
 export const listAttempts: Rule<"tasks.attempts"> = (world, _, { id, ...paging }) => {
   namedTask(world, id);

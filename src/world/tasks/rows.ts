@@ -1,17 +1,39 @@
 import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
+import { defaults } from "../../protocol/limits.ts";
+import type { Member } from "../../protocol/records/members.ts";
+import type { ProposedTask } from "../../protocol/records/plans.ts";
 import type { Contract } from "../../protocol/records/results.ts";
 import type {
   AttemptOutcome,
+  BlockReason,
   FinalState,
   StopReason,
   TaskKind,
   TaskState,
 } from "../../protocol/records/tasks.ts";
+import type { World } from "../context.ts";
+
+export interface Address {
+  role: string | null;
+  skill: string | null;
+  /** A member's id. */
+  assignee: string | null;
+}
+
+/** The settings of a task that no query needs. */
+export interface Policy
+  extends Pick<
+    ProposedTask,
+    "onFailure" | "guards" | "preempt" | "concurrencyKey" | "budget" | "reserve"
+  > {
+  /** Who gets it if its worker fails, until that has happened. */
+  replacement?: Address | undefined;
+}
 
 /** What decides a task's next move. Its texts, contract and result are read apart. */
-export interface TaskRow {
+export interface TaskRow extends Address {
   seq: number;
   id: string;
   run: string;
@@ -21,9 +43,13 @@ export interface TaskRow {
   kind: TaskKind;
   state: TaskState;
   queue: string;
-  role: string | null;
-  skill: string | null;
-  assignee: string | null;
+  needs: Member["kind"] | null;
+  runs_as: string | null;
+  errand: "gate" | "request" | null;
+  optional: number;
+  budgeted: number;
+  may_use_reserve: number;
+  concurrency_key: string | null;
   priority: number;
   lease_ms: number;
   max_attempts: number;
@@ -31,7 +57,21 @@ export interface TaskRow {
   deadline: number | null;
   open_dependencies: number;
   open_children: number;
+  children: number;
   not_before: number | null;
+  held: string | null;
+  unclaimed_at: number | null;
+  paused: number;
+  queued: number;
+  block_reason: BlockReason | null;
+  submission: number | null;
+  rejections: number;
+  steps: number;
+  error_print: string | null;
+  same_errors: number;
+  origin: string | null;
+  retry_of: string | null;
+  replaced_by: string | null;
   attempts: number;
   failures: number;
   lost_leases: number;
@@ -44,12 +84,17 @@ export interface TaskRow {
   created_at: number;
   ended_at: number | null;
   stop_detail: string | null;
+  block_detail: string | null;
+  policy: string;
 }
 
 const BY_ID = `SELECT seq, id, run, parent, depth, key, kind, state, queue, role, skill, assignee,
   priority, lease_ms, max_attempts, backoff_ms, deadline, open_dependencies, open_children,
   not_before, attempts, failures, lost_leases, attempt, stop_state, stop_reason, stop_by, stop_at,
-  created_by, created_at, ended_at, stop_detail FROM tasks WHERE id = ?`;
+  created_by, created_at, ended_at, stop_detail, needs, runs_as, errand, optional, budgeted,
+  may_use_reserve, concurrency_key, children, held, unclaimed_at, paused, queued, block_reason,
+  submission, rejections, steps, error_print, same_errors, origin, retry_of, replaced_by,
+  block_detail, policy FROM tasks WHERE id = ?`;
 
 export const findTask = (step: Step, id: string) => step.sql.first<TaskRow>(BY_ID, id);
 
@@ -69,11 +114,28 @@ export function contractOf(step: Step, id: string): Contract {
   return JSON.parse(row.contract);
 }
 
+export const policyOf = (task: TaskRow): Policy => JSON.parse(task.policy);
+
+/** A task's own guards, then the charter's, then the service's. */
+export function guardsOf(world: World, task: TaskRow) {
+  const { sameErrors, stalledFor, unclaimedFor } = defaults;
+  return {
+    sameErrors,
+    stalledFor,
+    unclaimedFor,
+    ...world.info.charter.guards,
+    ...policyOf(task).guards,
+  };
+}
+
 export interface AttemptRow {
   id: string;
   task: string;
   number: number;
   member: string;
+  executor: string;
+  progressed_at: number;
+  interruption: string | null;
   started_at: number;
   expires_at: number;
   ended_at: number | null;
@@ -90,7 +152,8 @@ export const findAttempt = (step: Step, id: string) =>
 export const attemptRow = (step: Step, id: string) => step.sql.one<AttemptRow>(ATTEMPT_BY_ID, id);
 
 export function liveAttemptsOf(step: Step, member: string, count: number): AttemptRow[] {
-  const query = "SELECT * FROM attempts WHERE member = ? AND ended_at IS NULL ORDER BY id LIMIT ?";
+  const query =
+    "SELECT * FROM attempts WHERE executor = ? AND ended_at IS NULL ORDER BY id LIMIT ?";
   return step.sql.all<AttemptRow>(query, member, count);
 }
 
@@ -99,6 +162,7 @@ export interface RunRow {
   id: string;
   key: string | null;
   fingerprint: string | null;
+  series: string | null;
   result_from: string | null;
   task_count: number;
   edge_count: number;

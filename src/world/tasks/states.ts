@@ -1,24 +1,31 @@
 import { clearTimer } from "../../kernel/timers.ts";
-import type { EventType } from "../../protocol/records/events.ts";
 import {
+  type BlockReason,
   type FinalState,
   isFinal,
   type StopReason,
   type TaskState,
 } from "../../protocol/records/tasks.ts";
 import { releasePaths } from "../artifacts/task-paths.ts";
+import { returnUnspent } from "../budgets/accounts.ts";
 import { because, type Emitted, type World } from "../context.ts";
-import { emit } from "../log/append.ts";
+import { type EventData, emit } from "../log/append.ts";
+import { announce, emitOn } from "./announcing.ts";
+import { gapsOf } from "./children.ts";
 import { recount } from "./counts.ts";
-import { groupEnding } from "./groups.ts";
-import { wakeQueue } from "./queues.ts";
-import { type TaskRow, taskRow } from "./rows.ts";
+import { payerOf } from "./lineage.ts";
+import { enterQueue } from "./queues.ts";
+import { policyOf, type TaskRow, taskRow } from "./rows.ts";
 
-/** The one transition table. A group goes from `waiting` straight to its end. */
+const UNDONE = ["failed", "cancelled", "skipped"] as const;
+
+/** The one transition table. Only a group is accepted, or verified, straight from `waiting`. */
 const NEXT: Record<TaskState, readonly TaskState[]> = {
-  waiting: ["ready", "completed", "partial", "failed", "cancelled", "skipped"],
-  ready: ["waiting", "running", "failed", "cancelled"],
-  running: ["waiting", "ready", "completed", "partial", "failed", "cancelled"],
+  waiting: ["ready", "verifying", "blocked", "completed", "partial", ...UNDONE],
+  ready: ["waiting", "running", "blocked", ...UNDONE],
+  running: ["waiting", "ready", "verifying", "blocked", "completed", "partial", ...UNDONE],
+  verifying: ["waiting", "ready", "blocked", "completed", "partial", ...UNDONE],
+  blocked: ["waiting", "ready", "verifying", ...UNDONE],
   completed: [],
   partial: [],
   failed: [],
@@ -35,23 +42,29 @@ export interface Ending {
 /** Woken whenever the task changes state. */
 export const taskTopic = (id: string) => `task:${id}`;
 
-/** Moves a task that no attempt holds any longer to the state that its row calls for. */
-export function settle(world: World, id: string): void {
-  const task = taskRow(world, id);
+/**
+ * Moves a task that no attempt holds any longer to the state that its row calls for. Where a CHECK
+ * needs the state to move before the row is changed, the caller gives the row as it is about to be.
+ */
+export function settle(world: World, id: string, task = taskRow(world, id)): void {
   if (isFinal(task.state)) return;
-  if (task.open_children === 0) {
-    const ending = decidedEnding(task) ?? (task.kind === "group" ? groupEnding(world, task) : null);
-    if (ending) {
-      end(world, task, ending);
-      return;
-    }
+  const { stop_state, stop_reason, stop_detail } = task;
+  if (stop_state && stop_reason && task.open_children === 0) {
+    end(world, task, { state: stop_state, reason: stop_reason, detail: stop_detail });
+    return;
   }
-  const isHeldBack = task.open_children + task.open_dependencies > 0 || task.not_before !== null;
-  const state = isHeldBack ? "waiting" : "ready";
+  const state = stateFor(task);
   if (state === task.state) return;
-  world.sql.run("UPDATE tasks SET state = ?, attempt = NULL WHERE id = ?", state, id);
-  record(world, task, state);
-  if (state === "ready") wakeQueue(world, task.queue);
+  world.sql.run("UPDATE tasks SET state = ?, attempt = NULL, held = NULL WHERE id = ?", state, id);
+  record(world, task, state, { reason: state === "blocked" ? task.block_reason : undefined });
+  if (state === "ready") enterQueue(world, task);
+}
+
+function stateFor(task: TaskRow): TaskState {
+  if (task.block_reason !== null) return "blocked";
+  if (task.submission !== null && task.errand === null) return "verifying";
+  const waits = task.open_children + task.open_dependencies > 0 || task.not_before !== null;
+  return waits || task.kind === "group" ? "waiting" : "ready";
 }
 
 /** As `settle`, for a task that may be running: its attempt's end will settle it then. */
@@ -59,63 +72,55 @@ export function settleUnlessHeld(world: World, id: string): void {
   if (taskRow(world, id).attempt === null) settle(world, id);
 }
 
+/** Has a task be `blocked` from the next time that it is settled. The first reason stands. */
+export function markBlocked(world: World, id: string, reason: BlockReason, detail: string): void {
+  const query =
+    "UPDATE tasks SET block_reason = ?, block_detail = ? WHERE id = ? AND block_reason IS NULL";
+  world.sql.run(query, reason, detail, id);
+}
+
 export function start(world: World, task: TaskRow, attempt: string): void {
   const number = task.attempts + 1;
-  const query = "UPDATE tasks SET state = 'running', attempt = ?, attempts = ? WHERE id = ?";
+  const query =
+    "UPDATE tasks SET state = 'running', held = NULL, attempt = ?, attempts = ? WHERE id = ?";
   world.sql.run(query, attempt, number, task.id);
   record(world, task, "running", { attempt, number });
 }
 
-/** Ends a task that has no live attempt and no open children. Its dependants hear by reaction. */
-export function end(world: World, task: TaskRow, { state, reason, detail }: Ending): void {
+/** Ends a task with no live attempt and no open children. Its parent and dependants hear by reaction. */
+export function end(world: World, task: TaskRow, ending: Ending, attempt?: string): void {
+  const { state, reason, detail } = ending;
+  const gaps = gapsOf(world, task);
   world.sql.run(
     `UPDATE tasks SET state = ?1, stop_state = ?1, stop_reason = ?2, stop_detail = ?3, ended_at = ?4,
-       attempt = NULL, not_before = NULL WHERE id = ?5`,
+       gaps = ?5, attempt = NULL, not_before = NULL, held = NULL, block_reason = NULL WHERE id = ?6`,
     state,
     reason,
     detail,
     world.now,
+    gaps.length > 0 ? JSON.stringify(gaps) : null,
     task.id,
   );
   releasePaths(world, task.id);
+  if (task.budgeted && task.errand === null) returnUnspent(world, payerOf(world, task).lineage);
   if (task.deadline !== null) clearTimer(world, "deadline", task.id);
   if (task.not_before !== null) clearTimer(world, "retry", task.id);
-  const data = { stopReason: reason, attempt: task.attempt ?? undefined };
-  const event = record(world, task, state, data);
-
-  const next = event ? because(world, event) : world;
-  if (task.parent === null) {
-    emit(next, "run.ended", task.id, { run: task.id, data: { state, stopReason: reason } });
-    return;
-  }
-  const { open } = world.sql.one<{ open: number }>(
-    "UPDATE tasks SET open_children = open_children - 1 WHERE id = ? RETURNING open_children AS open",
-    task.parent,
-  );
-  if (open === 0) settleUnlessHeld(next, task.parent);
+  if (policyOf(task).preempt) clearTimer(world, "preempt", task.id);
+  const event = record(world, task, state, { stopReason: reason, attempt });
+  if (task.parent !== null) return;
+  const data = { state, stopReason: reason };
+  emit(event ? because(world, event) : world, "run.ended", task.id, { run: task.id, data });
 }
 
-function decidedEnding({ stop_state, stop_reason, stop_detail }: TaskRow): Ending | null {
-  return (
-    stop_state && stop_reason && { state: stop_state, reason: stop_reason, detail: stop_detail }
-  );
-}
-
-/** The root of a plan is not listed as a task, and the log too knows it only as its run. */
-function record(
-  world: World,
-  task: TaskRow,
-  to: TaskState,
-  data: object = {},
-): Emitted | undefined {
+function record(world: World, task: TaskRow, to: TaskState, data: EventData): Emitted | undefined {
   if (!NEXT[task.state].includes(to))
     throw new Error(`${task.id} cannot go from ${task.state} to ${to}.`);
   world.wake(taskTopic(task.id));
-  if (task.kind === "group") return undefined;
+  if (task.kind === "group") {
+    if (to === "verifying" || to === "blocked") announce(world, task, to, data);
+    return undefined;
+  }
   recount(world, task.run, task.state, to);
-  const type: EventType = to === "running" ? "task.claimed" : `task.${to}`;
-  return emit(world, type, task.id, {
-    run: task.run,
-    data: { key: task.key, from: task.state, ...data },
-  });
+  const type = to === "running" ? "task.claimed" : (`task.${to}` as const);
+  return emitOn(world, task, type, { from: task.state, ...data });
 }

@@ -1,15 +1,12 @@
-import { refuse } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import { setTimer } from "../../kernel/timers.ts";
-import { toMs, toTime } from "../../protocol/durations.ts";
+import { toTime } from "../../protocol/durations.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
-import type { Rule, World } from "../context.ts";
-import { emit } from "../log/append.ts";
-import { checkSteers } from "./addressing.ts";
+import type { World } from "../context.ts";
+import { announce } from "./announcing.ts";
 import { endAttempt } from "./attempts.ts";
-import { attemptRow, namedTask, type TaskRow, taskRow } from "./rows.ts";
+import { expireBy } from "./interrupting.ts";
+import { attemptRow, type TaskRow, taskRow } from "./rows.ts";
 import { type Ending, settle } from "./states.ts";
-import { taskView } from "./views.ts";
 
 /** A decision that a task will not complete. */
 export interface Stop extends Ending {
@@ -48,16 +45,9 @@ export function stop(world: World, id: string, decision: Stop): void {
   const attempt = task.attempt === null ? undefined : attemptRow(world, task.attempt);
   const isLive = attempt?.outcome === null;
   const hasGrace = isLive && at > world.now;
-  if (hasGrace || task.open_children > 0) {
-    const data = { stopReason: reason };
-    const { run, key } = task;
-    if (task.kind === "group") emit(world, "run.stopping", id, { run, data });
-    else emit(world, "task.stopping", id, { run, data: { key, ...data } });
-  }
+  if (hasGrace || task.open_children > 0) announce(world, task, "stopping", { stopReason: reason });
   if (hasGrace) {
-    const expiresAt = Math.min(attempt.expires_at, at);
-    world.sql.run("UPDATE attempts SET expires_at = ? WHERE id = ?", expiresAt, attempt.id);
-    setTimer(world, "lease", attempt.id, expiresAt);
+    expireBy(world, attempt, at);
     return;
   }
   if (isLive) endAttempt(world, task, "stopped", detail);
@@ -104,18 +94,3 @@ export function stopForChildren(world: World, parent: TaskRow): Stop | undefined
 export function missDeadline(world: World, id: string): void {
   stop(world, id, overdue(world, taskRow(world, id).deadline ?? world.now));
 }
-
-export const cancelTask: Rule<"tasks.cancel"> = (world, caller, { id, reason, grace }) => {
-  const task = namedTask(world, id);
-  checkSteers(world, caller, task, "cancel");
-  if (isFinal(task.state) && task.state !== "cancelled") {
-    const detail = `The task has already ended as ${task.state}, so there is nothing to cancel.`;
-    refuse("wrong_state", detail, { state: task.state });
-  }
-  const detail =
-    reason ?? `Cancelled by ${caller.kind === "member" ? caller.member.name : "the tenant"}.`;
-  const at = world.now + toMs(grace);
-  stop(world, id, { state: "cancelled", reason: "cancelled", detail, by: caller.id, at });
-  world.react();
-  return taskView(world, id);
-};

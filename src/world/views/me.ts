@@ -7,6 +7,7 @@ import { BUILT_IN_ROLES } from "../../protocol/records/worlds.ts";
 import { asMember, type Role, type Rule, type World } from "../context.ts";
 import { membersOf, rolesInUse } from "../members/directory.ts";
 import { listedRoles, mayAssign, mayCall, roleOf } from "../members/roles.ts";
+import { spawnersOf } from "../members/sub-agents.ts";
 import { liveAttemptsOf } from "../tasks/rows.ts";
 
 const NAMES_SHOWN = 20;
@@ -17,6 +18,11 @@ const REPORTING: OperationName[] = [
   "attempts.submit",
   "attempts.fail",
   "attempts.release",
+  "attempts.ask",
+  "attempts.request",
+  "attempts.delegate",
+  "attempts.handoff",
+  "tasks.answer",
 ];
 
 export const getMe: Rule<"me.get"> = (world, anyCaller) => {
@@ -31,6 +37,9 @@ export const getMe: Rule<"me.get"> = (world, anyCaller) => {
     role: name,
     members: membersOf(world, name, "", NAMES_SHOWN).map((row) => row.name),
   });
+  const spawner = spawnersOf(world, member.parent)
+    .slice(0, 1)
+    .map(({ role, name }) => ({ role, members: [name] }));
   const givesWork = (other: Role) =>
     mayAssign(other, role.name) &&
     (mayCall(other, "tasks.create") || mayCall(other, "runs.create"));
@@ -40,7 +49,7 @@ export const getMe: Rule<"me.get"> = (world, anyCaller) => {
     world: { name: world.info.name, goal, rules },
     duties: { description: role.description, must: role.must, mustNot: role.mustNot },
     relations: {
-      above: roles.filter((other) => reportsTo(role, other)).map(withMembers),
+      above: [...spawner, ...roles.filter((other) => reportsTo(role, other)).map(withMembers)],
       below: roles.filter((other) => reportsTo(other, role)).map(withMembers),
     },
     taskSources: {

@@ -3,7 +3,7 @@ import { type ArtifactReference, artifactRef, parseReference } from "../../proto
 import { readable, type Version } from "../artifacts/versions.ts";
 import type { Caller, World } from "../context.ts";
 import { canSeeEvent } from "../log/read.ts";
-import { findTask } from "./rows.ts";
+import { findTask } from "../tasks/rows.ts";
 
 /** A reference as the result will hold it, or why it cannot. */
 export type Resolved = { ref: string; checked: boolean; version?: Version } | { fault: string };
@@ -27,7 +27,10 @@ export function resolveEvidence(world: World, caller: Caller, text: string): Res
       };
     case "artifact": {
       const version = readable(world, caller, reference.path, reference.version);
-      const isCitable = version && (version.published || version.task === caller.attempt?.task);
+      const isCitable =
+        version &&
+        (version.published ||
+          [caller.attempt?.task, caller.attempt?.judges].includes(version.task));
       if (isCitable) return pinned(reference, version);
       return {
         fault: `names ${quote(artifactRef(reference))}, which is nothing that this task may read`,

@@ -6,20 +6,15 @@ import type { Fault } from "../../protocol/refusals.ts";
 import { draftsBy } from "../artifacts/task-paths.ts";
 import { draftOf, findVersion, readable, type Version } from "../artifacts/versions.ts";
 import type { Caller, World } from "../context.ts";
+import { unconfirmedEffects } from "../effects/effects.ts";
+import { childrenAllow } from "../tasks/children.ts";
+import { outputFaults } from "../tasks/output-schema.ts";
+import { contractOf, type TaskRow } from "../tasks/rows.ts";
+import type { Claim, Pin } from "../tasks/submissions.ts";
 import { pinned, type Resolved, resolveEvidence } from "./evidence.ts";
-import { outputFaults } from "./output-schema.ts";
-import { contractOf, type TaskRow } from "./rows.ts";
+import { checkVerdict } from "./verdicts.ts";
 
 type Attempt = { id: string; task: string };
-
-/** A result that has passed the mechanical checks, with its versions pinned. */
-export interface Checked {
-  result: Result;
-  /** The drafts that acceptance makes current, one for each path. */
-  deliverables: Version[];
-  /** Other drafts of the task that its evidence cites. */
-  cited: Version[];
-}
 
 /** Refuses a result with everything that it lacks. A partial one need only tell the truth. */
 export function checkResult(
@@ -27,7 +22,7 @@ export function checkResult(
   caller: Caller,
   task: TaskRow,
   proposed: ProposedResult,
-): Checked {
+): Claim {
   const { attempt } = caller;
   if (!attempt) throw new Error("A result was submitted outside an attempt.");
   const contract = contractOf(world, task.id);
@@ -60,7 +55,9 @@ export function checkResult(
     return kept(`evidence[${index}]`, resolveEvidence(world, caller, ref)).map(
       ({ version, ...one }) => {
         const isOtherDraft =
-          version && !version.published && byPath.get(version.path)?.version !== version.version;
+          version?.task === task.id &&
+          !version.published &&
+          byPath.get(version.path)?.version !== version.version;
         if (isOtherDraft) cited.set(`${version.path}@${version.version}`, version);
         return { ...one, ...note };
       },
@@ -69,6 +66,7 @@ export function checkResult(
 
   const { status, summary, output = null, risks, blockedBy, nextAction = null, verdict } = proposed;
   const artifacts = deliverables.map(({ path, version }) => artifactRef({ path, version }));
+  const { criteria, faults: verdictFaults } = checkVerdict(world, task, proposed, evidence);
   const result = {
     status,
     summary,
@@ -79,12 +77,20 @@ export function checkResult(
     blockedBy,
     nextAction,
     verdict,
+    criteria,
   };
-  faults.push(...taskFaults(task, result));
-  if (status === "completed") faults.push(...contractFaults(contract, proposed, result, byPath));
+  faults.push(...verdictFaults, ...looseEnds(world, task, status));
+  if (status === "completed")
+    faults.push(
+      ...artifactFaults(contract, byPath),
+      ...resultFaults(contract, proposed.output, evidence),
+    );
   if (faults.length > 0) refuseFields("contract_unmet", faults);
-  return { result, deliverables, cited: [...cited.values()] };
+  const pins = deliverables.map(pinOf);
+  return { result, deliverables: pins, judged: pins, cited: [...cited.values()].map(pinOf) };
 }
+
+const pinOf = ({ path, version }: Version): Pin => ({ path, version });
 
 function ownArtifact(world: World, caller: Caller, attempt: Attempt, text: string): Resolved {
   const reference = parseArtifact(text);
@@ -99,35 +105,43 @@ function ownArtifact(world: World, caller: Caller, attempt: Attempt, text: strin
   return { fault: `names ${quote(text)}, ${fault}` };
 }
 
-function* taskFaults(task: TaskRow, { status, verdict }: Result): Generator<Fault> {
-  if (task.kind === "review" && status === "completed" && verdict === undefined) {
-    yield { field: "verdict", message: "is required of a review: approve or reject" };
-  }
-  if (task.kind !== "review" && verdict !== undefined) {
-    yield { field: "verdict", message: "is only for a review; leave it out" };
-  }
+/** Nothing may be in flight below a result, and a completed one needs its required children. */
+function* looseEnds(world: World, task: TaskRow, status: Result["status"]): Generator<Fault> {
   if (task.open_children > 0) {
-    const message = `(${task.open_children}) have not ended; release the attempt, and the task is ready again once they have`;
+    const message = `(${task.open_children}) have not ended; wait for them by delegating, or cancel them`;
     yield { field: "children", message };
+  } else if (status === "completed") {
+    const { state, detail } = childrenAllow(world, task);
+    const fix = "Retry or replace them, submit a partial result, or fail";
+    if (state === "failed")
+      yield { field: "children", message: `that are required have failed. ${detail} ${fix}` };
+  }
+  for (const key of unconfirmedEffects(world, task)) {
+    yield {
+      field: "effects",
+      message: `has ${quote(key)} begun and not confirmed; confirm it first`,
+    };
   }
 }
 
-function* contractFaults(
-  contract: Contract,
-  proposed: ProposedResult,
-  { evidence }: Result,
-  written: Map<string, Version>,
-): Generator<Fault> {
+function* artifactFaults(contract: Contract, written: Map<string, Version>): Generator<Fault> {
   for (const path of contract.artifacts ?? []) {
     if (written.has(path)) continue;
     const message = `lacks ${quote(path)}, which the contract requires; write it within this attempt`;
     yield { field: "artifacts", message };
   }
+}
 
-  if (contract.output && proposed.output === undefined) {
+/** What a contract finds lacking in a result's output and evidence. */
+export function* resultFaults(
+  contract: Contract,
+  output: unknown,
+  evidence: Result["evidence"],
+): Generator<Fault> {
+  if (contract.output && output === undefined) {
     yield { field: "output", message: "is required, and must fit the contract's schema" };
   } else if (contract.output) {
-    yield* outputFaults(contract.output, proposed.output);
+    yield* outputFaults(contract.output, output);
   }
 
   if (!contract.evidence) return;

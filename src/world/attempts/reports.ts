@@ -1,0 +1,89 @@
+import { refuse } from "../../kernel/refusal.ts";
+import { toDuration, toMs, toTime } from "../../protocol/durations.ts";
+import { defaults } from "../../protocol/limits.ts";
+import type { Usage } from "../../protocol/records/results.ts";
+import type { BlockReason } from "../../protocol/records/tasks.ts";
+import { overdraftOf } from "../budgets/standing.ts";
+import type { Rule, World } from "../context.ts";
+import { interrupt, interruptionOf } from "../tasks/interrupting.ts";
+import { payerOf } from "../tasks/lineage.ts";
+import { type AttemptRow, attemptRow, guardsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { markBlocked } from "../tasks/states.ts";
+import { stopOver } from "../tasks/stopping.ts";
+import { recordUsage } from "../tasks/usage.ts";
+
+interface Report {
+  id: string;
+  usage?: Usage | undefined;
+  progress?: string | undefined;
+}
+
+/** Takes in the usage and progress that a call on an attempt reports, and gives the attempt's task. */
+export function takeReport(world: World, { id, usage, progress }: Report): TaskRow {
+  const attempt = attemptRow(world, id);
+  const hasUsed = recordUsage(world, taskRow(world, attempt.task), attempt, usage);
+  if (hasUsed || (progress !== undefined && progress !== attempt.progress)) {
+    const query =
+      "UPDATE attempts SET progressed_at = ?, progress = coalesce(?, progress) WHERE id = ?";
+    world.sql.run(query, world.now, progress ?? null, id);
+  }
+  return taskRow(world, attempt.task);
+}
+
+/** Refuses anything but letting go from an attempt whose task was told to stop. */
+export function checkNotStopping(world: World, task: TaskRow, what: string): void {
+  const halt = stopOver(world, task);
+  if (!halt) return;
+  const stop = { reason: halt.detail ?? halt.reason, by: halt.by };
+  refuse("wrong_state", `The task was told to stop, and takes no ${what}. Release the attempt.`, {
+    stop,
+  });
+}
+
+/** Writes no event unless it must say stop. The lease's timer finds the new time when it fires. */
+export const heartbeat: Rule<"attempts.heartbeat"> = (world, _, input) => {
+  const task = takeReport(world, input);
+  const halt = stopOver(world, task);
+  if (!halt) watch(world, task, attemptRow(world, input.id));
+  const interruption = interruptionOf(attemptRow(world, input.id));
+
+  const expiresAt = Math.min(
+    world.now + task.lease_ms,
+    halt?.at ?? Infinity,
+    interruption?.at ?? Infinity,
+  );
+  world.sql.run("UPDATE attempts SET expires_at = ? WHERE id = ?", expiresAt, input.id);
+  const told = halt ? { reason: halt.detail ?? halt.reason, by: halt.by } : interruption;
+  return { expiresAt: toTime(expiresAt), stop: told ? { reason: told.reason, by: told.by } : null };
+};
+
+/** Interrupts an attempt that is over its budget or going nowhere. */
+function watch(world: World, task: TaskRow, attempt: AttemptRow): void {
+  const stopping = { by: "world", at: world.now + toMs(defaults.grace) };
+  const overdraft =
+    task.budgeted && task.needs !== "person" ? overdraftOf(world, payerOf(world, task)) : undefined;
+  if (overdraft) {
+    interrupt(world, task, { ...stopping, outcome: "over_budget", reason: overdraft });
+    return;
+  }
+  const [reason, detail] = tooManySteps(world, task) ?? stall(world, task, attempt) ?? [];
+  if (reason === undefined || detail === undefined) return;
+  markBlocked(world, task.id, reason, detail);
+  interrupt(world, task, { ...stopping, outcome: "interrupted", reason: detail });
+}
+
+export function tooManySteps(world: World, task: TaskRow): [BlockReason, string] | undefined {
+  const { maxSteps = Infinity } = guardsOf(world, task);
+  if (task.steps <= maxSteps) return undefined;
+  return ["too_many_steps", `It has taken ${task.steps} steps, and may take ${maxSteps}.`];
+}
+
+function stall(
+  world: World,
+  task: TaskRow,
+  attempt: AttemptRow,
+): [BlockReason, string] | undefined {
+  const limitMs = toMs(guardsOf(world, task).stalledFor);
+  if (world.now - attempt.progressed_at < limitMs) return undefined;
+  return ["stalled", `Its heartbeats brought no new progress or usage for ${toDuration(limitMs)}.`];
+}

@@ -1,0 +1,54 @@
+import { MEMBER_OPERATIONS } from "../../kernel/charter.ts";
+import type { Step } from "../../kernel/step.ts";
+import { isWithin } from "../../protocol/paths.ts";
+import type { Charter, RoleDraft } from "../../protocol/records/worlds.ts";
+import type { Role } from "../context.ts";
+import { type MemberRow, memberById } from "./directory.ts";
+import { mayAssign, mayCall, roleFor } from "./roles.ts";
+
+export type Narrowing = Pick<RoleDraft, "operations" | "read" | "write">;
+
+/** The member with this id, whoever spawned it, and so on up. */
+export function spawnersOf(step: Step, parent: string | null): MemberRow[] {
+  const spawner = parent === null ? undefined : memberById(step, parent);
+  return spawner ? [spawner, ...spawnersOf(step, spawner.parent)] : [];
+}
+
+/**
+ * What a member may do now. A sub-agent's is worked out on each call from its spawner's, so that it
+ * stays a subset when a role or the charter changes.
+ */
+export function reachOf(step: Step, charter: Charter, member: MemberRow): Role {
+  const own = roleFor(charter, member);
+  const [spawner] = spawnersOf(step, member.parent);
+  if (!spawner) return own;
+  const narrowing: Narrowing = JSON.parse(member.narrowing ?? "{}");
+  return common(common(own, { ...own, ...narrowing }), reachOf(step, charter, spawner));
+}
+
+function common(role: Role, bound: Role): Role {
+  const prefixes = (one: string[], other: string[]) => [
+    ...new Set([
+      ...one.filter((prefix) => isInside(prefix, other)),
+      ...other.filter((prefix) => isInside(prefix, one)),
+    ]),
+  ];
+  const assigns = [...role.assigns, ...bound.assigns].filter((name) =>
+    [role, bound].every((one) => mayAssign(one, name === "*" ? null : name)),
+  );
+  return {
+    ...role,
+    operations: MEMBER_OPERATIONS.filter((name) => mayCall(role, name) && mayCall(bound, name)),
+    read: prefixes(role.read, bound.read),
+    write: prefixes(role.write, bound.write),
+    assigns: [...new Set(assigns)],
+  };
+}
+
+/** Whether everything that a prefix covers is covered by one of the others. */
+export function isInside(prefix: string, others: string[]): boolean {
+  return isWithin(
+    prefix,
+    others.map((other) => other.replace(/\/$/, "")),
+  );
+}

@@ -1,0 +1,98 @@
+import { quote } from "../../kernel/suggestions.ts";
+import { sameName } from "../../protocol/names.ts";
+import type { Cause } from "../../protocol/records/why.ts";
+import { shortfallOf } from "../budgets/standing.ts";
+import type { World } from "../context.ts";
+import { fail } from "../tasks/failing.ts";
+import { firstHeld, fundsHold, hold, keyHold, pauseHold, seriesHold } from "../tasks/holds.ts";
+import { lineageOf, payerOf } from "../tasks/lineage.ts";
+import { wakeQueue } from "../tasks/queues.ts";
+import { type TaskRow, taskRow } from "../tasks/rows.ts";
+import { stopOver } from "../tasks/stopping.ts";
+
+/** What stands between a ready task and its start: a hold that may lift, or a failure that will not. */
+export type Obstacle =
+  | { hold: string; reason: Cause["reason"]; detail: string }
+  | { hold?: undefined; reason: "unfundable" | "budget_spent"; detail: string };
+
+export function obstacleTo(world: World, task: TaskRow): Obstacle | undefined {
+  // A person's answer costs nothing, so no budget keeps it out.
+  const shortfall =
+    task.budgeted && task.needs !== "person" ? shortfallOf(world, payerOf(world, task)) : undefined;
+  if (shortfall && shortfall.kind !== "carved")
+    return { reason: shortfall.kind, detail: shortfall.detail };
+
+  for (const one of lineageOf(world, task)) {
+    if (one.paused) {
+      const what = one.parent === null ? "Its run" : quote(one.key);
+      return { hold: pauseHold(one.id), reason: "paused", detail: `${what} is paused.` };
+    }
+    if (one.queued)
+      return {
+        hold: seriesHold(one.id),
+        reason: "series",
+        detail: "Its run is queued behind an earlier one of its series.",
+      };
+  }
+  const key = task.concurrency_key;
+  if (key !== null && runningWithKey(world, key) >= capOfKey(world, key)) {
+    const detail = `As many tasks with the key ${quote(key)} are running as may.`;
+    return { hold: keyHold(key), reason: "concurrency", detail };
+  }
+  return (
+    shortfall && { hold: fundsHold(shortfall.account), reason: "budget", detail: shortfall.detail }
+  );
+}
+
+function runningWithKey(world: World, key: string): number {
+  const query =
+    "SELECT count(*) AS count FROM tasks WHERE state = 'running' AND concurrency_key = ?";
+  return world.sql.one<{ count: number }>(query, key).count;
+}
+
+function capOfKey(world: World, key: string): number {
+  const { keys = {}, key: cap = 1 } = world.info.charter.concurrency ?? {};
+  return Object.entries(keys).find(([name]) => sameName(name, key))?.[1] ?? cap;
+}
+
+/** Says whether a ready task may start now. One that may not is held, or failed. */
+export function admit(world: World, task: TaskRow): boolean {
+  const obstacle = obstacleTo(world, task);
+  if (obstacle && obstacle.hold === undefined) fail(world, task, obstacle.reason, obstacle.detail);
+  else if (task.held !== (obstacle?.hold ?? null)) hold(world, task.id, obstacle?.hold ?? null);
+  return obstacle === undefined;
+}
+
+/** A task that can never be funded fails as it becomes ready, without waiting for a claim to find out. */
+export function screen(world: World, task: TaskRow): void {
+  if (task.budgeted && task.state === "ready" && !stopOver(world, task)) admit(world, task);
+}
+
+/** A task that moves may free its key or its money, or may have been the one that was let go for them. */
+export function reviewHolds(world: World, task: TaskRow): void {
+  if (task.concurrency_key !== null) releaseFirst(world, keyHold(task.concurrency_key));
+  if (!task.budgeted) return;
+  for (const one of lineageOf(world, task)) releaseFirst(world, fundsHold(one.id));
+}
+
+/** Lets go the first task of each queue under a hold. Its next move lets go the one behind it. */
+function releaseFirst(world: World, under: string): void {
+  let from = "";
+  for (let id = firstHeld(world, under, from); id; id = firstHeld(world, under, from)) {
+    const task = taskRow(world, id);
+    if (stopOver(world, task)) {
+      hold(world, id, null);
+      continue;
+    }
+    const isAdmitted = admit(world, task);
+    if (isAdmitted) wakeQueue(world, task.queue);
+    // One that failed, or is now held by something else, leaves the next of its queue to be judged.
+    if (isAdmitted || taskRow(world, id).held === under) from = `${task.queue}\u0001`;
+  }
+}
+
+/** The charter may have raised the cap of any key. */
+export function reviewAllHolds(world: World): void {
+  const query = "SELECT DISTINCT held FROM tasks INDEXED BY tasks_held WHERE held IS NOT NULL";
+  for (const { held } of world.sql.all<{ held: string }>(query)) releaseFirst(world, held);
+}

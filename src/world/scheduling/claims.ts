@@ -1,0 +1,149 @@
+import { unsigned } from "../../kernel/credentials.ts";
+import { refuse } from "../../kernel/refusal.ts";
+import { NotYet } from "../../kernel/step.ts";
+import { quote } from "../../kernel/suggestions.ts";
+import { setTimer } from "../../kernel/timers.ts";
+import { toTime } from "../../protocol/durations.ts";
+import { foldName } from "../../protocol/names.ts";
+import type { Member } from "../../protocol/records/members.ts";
+import { isFinal } from "../../protocol/records/tasks.ts";
+import { fund } from "../budgets/accounts.ts";
+import { asMember, type MemberCaller, type Rule, type World } from "../context.ts";
+import { memberById, nameOf } from "../members/directory.ts";
+import { credentialOf, memberTopic } from "../members/membership.ts";
+import { barOf } from "../tasks/authors.ts";
+import { payerOf } from "../tasks/lineage.ts";
+import { headOf, queuesOf, queueTopic, SLOTS_TOPIC } from "../tasks/queues.ts";
+import { type AttemptRow, attemptRow, namedTask, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { start, taskTopic } from "../tasks/states.ts";
+import { stopOver } from "../tasks/stopping.ts";
+import { attemptView, taskView } from "../tasks/views.ts";
+import { admit, reviewHolds } from "./admission.ts";
+import { closureFor } from "./slots.ts";
+
+export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
+  const caller = asMember(anyCaller);
+  const { member } = caller;
+  const kinds = [...new Set(input.kinds)];
+  const named = input.task === undefined ? undefined : claimable(world, member, input.task, kinds);
+  const notYet = (topics: string[]) =>
+    new NotYet({ attempt: null }, [...topics, memberTopic(caller.id)]);
+  if (closureFor(world, caller.role, caller.id)) return notYet([SLOTS_TOPIC]);
+
+  const queues = named ? [named.queue] : kinds.flatMap((kind) => queuesOf(member, kind));
+  const task = named ? firstOf(world, member, [named.id]) : mostUrgent(world, member, queues);
+  if (!task) return notYet([...queues.map(queueTopic), ...(named ? [taskTopic(named.id)] : [])]);
+
+  const attempt = startAttempt(world, caller, task);
+  const holder = credentialOf(world, memberById(world, attempt.member) ?? member);
+  const token = unsigned({
+    ...holder,
+    kind: "attempt",
+    attempt: attempt.id,
+    epoch: world.info.epoch,
+  });
+  return { attempt: { ...attemptView(world, attempt), token }, task: taskView(world, task.id) };
+};
+
+function mostUrgent(world: World, member: Member, queues: string[]): TaskRow | undefined {
+  if (member.parent !== null) {
+    const own = world.sql.all<{ id: string }>(
+      "SELECT id FROM tasks WHERE runs_as = ? AND ended_at IS NULL AND +state = 'ready' ORDER BY priority DESC, seq",
+      member.id,
+    );
+    return firstOf(
+      world,
+      member,
+      own.map((row) => row.id),
+    );
+  }
+  const heads = queues.flatMap((queue) => firstIn(world, member, queue) ?? []);
+  return heads.sort((one, other) => other.priority - one.priority || one.seq - other.seq)[0];
+}
+
+/** The head of a queue, past what is stopping or barred to the member. What is held leaves the queue. */
+function firstIn(world: World, member: Member, queue: string): TaskRow | undefined {
+  const passed = new Set<string>();
+  for (let count = 1; ; count *= 32) {
+    const ids = headOf(world, queue, count);
+    const task = firstOf(
+      world,
+      member,
+      ids.filter((id) => !passed.has(id)),
+    );
+    if (task || ids.length < count) return task;
+    for (const id of ids) passed.add(id);
+  }
+}
+
+function firstOf(world: World, member: Member, ids: string[]): TaskRow | undefined {
+  for (const id of ids) {
+    const task = taskRow(world, id);
+    if (task.state !== "ready" || stopOver(world, task) || barTo(world, member, task)) continue;
+    if (admit(world, task)) return task;
+    reviewHolds(world, task);
+  }
+  return undefined;
+}
+
+/** Why a member may not claim a task, whatever state the task is in. */
+export function ineligibility(world: World, member: Member, task: TaskRow): string | undefined {
+  if (task.kind === "group")
+    return "That is the root of a run, which nobody claims. Claim its tasks.";
+  if (member.parent !== null)
+    return task.runs_as === member.id ? undefined : "A sub-agent claims only its own task.";
+  if (queuesOf(member, task.kind).includes(task.queue)) return barTo(world, member, task);
+  const { assignee, role, skill } = task;
+  const needs = [
+    assignee && `to be ${quote(nameOf(world, assignee))}`,
+    role && `the role ${quote(role)}`,
+    skill && `the skill ${quote(skill)}`,
+  ];
+  return `To claim this task you need ${needs.filter(Boolean).join(", and ")}.`;
+}
+
+function barTo(world: World, member: Member, task: TaskRow): string | undefined {
+  if (task.needs !== null && task.needs !== member.kind)
+    return `Only a ${task.needs} may take this ${task.kind}.`;
+  return barOf(world, task, member.id);
+}
+
+/** A task that the caller named, unless it is not for the caller, is held, or has ended. */
+export function claimable(world: World, member: Member, id: string, kinds: string[]): TaskRow {
+  const task = namedTask(world, id);
+  const bar = ineligibility(world, member, task);
+  if (bar) refuse("not_eligible", bar);
+  if (!kinds.includes(task.kind))
+    refuse("not_eligible", `To claim this task you need kinds to include ${quote(task.kind)}.`);
+  if (task.attempt !== null) {
+    const { member, expires_at } = attemptRow(world, task.attempt);
+    const holder = { id: member, name: nameOf(world, member), attempt: task.attempt };
+    const expiresAt = toTime(expires_at);
+    const detail = `${quote(holder.name)} holds this task, with a lease until ${expiresAt}. Claim another.`;
+    refuse("task_held", detail, { holder, expiresAt });
+  }
+  if (isFinal(task.state) || stopOver(world, task)) {
+    const state = isFinal(task.state) ? task.state : "stopping";
+    refuse("wrong_state", `The task is ${state}, and cannot be claimed. Claim another.`, { state });
+  }
+  return task;
+}
+
+export function startAttempt(world: World, caller: MemberCaller, task: TaskRow): AttemptRow {
+  if (task.budgeted) fund(world, payerOf(world, task).lineage);
+  const attempt = world.sql.one<AttemptRow>(
+    `INSERT INTO attempts (id, task, number, member, executor, folded_role, started_at, progressed_at, expires_at)
+     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8) RETURNING *`,
+    world.newId("a"),
+    task.id,
+    task.attempts + 1,
+    task.runs_as ?? caller.id,
+    caller.id,
+    foldName(caller.role.name),
+    world.now,
+    world.now + task.lease_ms,
+  );
+  setTimer(world, "lease", attempt.id, attempt.expires_at);
+  start(world, task, attempt.id);
+  return attempt;
+}

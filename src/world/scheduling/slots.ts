@@ -1,0 +1,86 @@
+import { quote } from "../../kernel/suggestions.ts";
+import { setTimer } from "../../kernel/timers.ts";
+import { toTime } from "../../protocol/durations.ts";
+import { foldName } from "../../protocol/names.ts";
+import type { Cause } from "../../protocol/records/why.ts";
+import type { Role, World } from "../context.ts";
+import { emit } from "../log/append.ts";
+import { wakeSlots } from "../tasks/queues.ts";
+
+export interface Closure {
+  reason: Cause["reason"];
+  detail: string;
+  until?: number;
+}
+
+/** Why no member of a role, or the given one, may start another attempt just now, whatever the task. */
+export function closureFor(
+  world: World,
+  role: Role | undefined,
+  member?: string,
+): Closure | undefined {
+  const { stopped, charter } = world.info;
+  if (stopped)
+    return { reason: "world_stopped", detail: `The world is stopped: ${stopped.reason}` };
+  const until = role && roleHeldUntil(world, role.name);
+  if (role && until) {
+    return {
+      reason: "role_held",
+      detail: `A provider holds back the role ${quote(role.name)}.`,
+      until,
+    };
+  }
+  const caps = [
+    [charter.concurrency?.world, "The world has", null, null],
+    [
+      role?.concurrency,
+      `The role ${quote(role?.name ?? "")} has`,
+      null,
+      foldName(role?.name ?? ""),
+    ],
+    [
+      member === undefined ? undefined : charter.concurrency?.agent,
+      "You have",
+      member ?? null,
+      null,
+    ],
+  ] as const;
+  const reached = caps.find(
+    ([cap, , executor, ofRole]) =>
+      cap !== undefined && liveAttempts(world, executor, ofRole) >= cap,
+  );
+  return (
+    reached && {
+      reason: "concurrency",
+      detail: `${reached[1]} ${reached[0]} live attempts, which is the cap.`,
+    }
+  );
+}
+
+export function liveAttempts(
+  world: World,
+  executor: string | null,
+  foldedRole: string | null,
+): number {
+  const query = `SELECT count(*) AS count FROM attempts INDEXED BY attempts_live
+    WHERE ended_at IS NULL AND executor = coalesce(?, executor) AND folded_role = coalesce(?, folded_role)`;
+  return world.sql.one<{ count: number }>(query, executor, foldedRole).count;
+}
+
+// A role's hold is its timer: it lasts for as long as that has not fired.
+
+function roleHeldUntil(world: World, role: string): number | undefined {
+  const query = "SELECT due_at FROM timers WHERE kind = 'role' AND subject = ? AND due_at > ?";
+  return world.sql.first<{ due_at: number }>(query, foldName(role), world.now)?.due_at;
+}
+
+export function holdRole(world: World, role: string, until: number): void {
+  if (until <= (roleHeldUntil(world, role) ?? world.now)) return;
+  setTimer(world, "role", foldName(role), until);
+  emit(world, "role.held", role, { data: { until: toTime(until) } });
+}
+
+export function endRoleHolds(world: World): void {
+  world.sql.run("DELETE FROM timers WHERE kind = 'role'");
+  wakeSlots(world);
+}

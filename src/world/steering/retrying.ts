@@ -1,0 +1,178 @@
+import { refuse } from "../../kernel/refusal.ts";
+import { toDuration } from "../../protocol/durations.ts";
+import { defaults } from "../../protocol/limits.ts";
+import { isFinal } from "../../protocol/records/tasks.ts";
+import type { Caller, Rule, World } from "../context.ts";
+import { blockIfUnconfirmed } from "../effects/effects.ts";
+import { memberById } from "../members/directory.ts";
+import { checkOpen, markReplaced } from "../tasks/adding.ts";
+import { checkSteers } from "../tasks/addressing.ts";
+import type { Draft } from "../tasks/drafts.ts";
+import { edgesOf } from "../tasks/edges.ts";
+import { addTasks } from "../tasks/growing.ts";
+import { namedRun, namedTask, policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { storeRun, takeResultFrom } from "../tasks/runs.ts";
+import { joinSeries } from "../tasks/series.ts";
+import { settle } from "../tasks/states.ts";
+import { taskView, wholeTask } from "../tasks/views.ts";
+
+/** Nothing moves an ended task, so a retry is a clone: beside it while its run lives, else in a new run. */
+export const retryTask: Rule<"tasks.retry"> = (world, caller, { id, advice }) => {
+  const task = namedTask(world, id);
+  checkSteers(world, caller, task, "retry");
+  checkRetryable(task);
+  const parent = task.parent === null ? undefined : taskRow(world, task.parent);
+  const root = taskRow(world, task.run);
+
+  if (parent && !isFinal(parent.state)) {
+    checkOpen(world, parent);
+    cloneBelow(world, parent, withSkipped(world, task), advice);
+  } else if (root.kind === "group" && (!parent || parent.id === root.id)) {
+    checkRetryable(root);
+    retryRun(world, caller, root, advice);
+  } else if (parent) {
+    refuse("wrong_state", `Its parent has ended. Retry ${parent.id} instead.`, {
+      parent: parent.id,
+    });
+  } else {
+    const draft = { ...cloneOf(world, task, new Map(), advice), deadline: spanOf(task) };
+    const clone = storeRun(world, { tasks: 1, metadata: metadataOf(world, id) }, draft);
+    succeed(world, task, clone.id);
+  }
+  return taskView(world, taskRow(world, id).replaced_by ?? id);
+};
+
+function checkRetryable(task: TaskRow): void {
+  const refuseAs = (detail: string) => refuse("wrong_state", detail, { state: task.state });
+  if (task.errand !== null)
+    refuseAs(`A ${task.kind} is not retried. Unblock the task that it serves.`);
+  if (!isFinal(task.state) || task.state === "completed")
+    refuseAs(`It is ${task.state}. Only what ended without completing is retried.`);
+  if (task.replaced_by !== null) refuseAs(`It was already retried, as ${task.replaced_by}.`);
+}
+
+/** The new run has all that the old one left undone, and edges to what it completed. */
+function retryRun(world: World, caller: Caller, root: TaskRow, advice: string | undefined): void {
+  const undone = world.sql.all<{ id: string }>(
+    `SELECT id FROM tasks INDEXED BY tasks_children
+     WHERE parent = ? AND state != 'completed' AND errand IS NULL AND replaced_by IS NULL ORDER BY seq`,
+    root.id,
+  );
+  if (undone.length === 0) {
+    refuse(
+      "wrong_state",
+      "Every task of the run completed, so a retry would do nothing. Start a new run.",
+      { state: root.state },
+    );
+  }
+  const { series, result_from } = namedRun(world, root.id);
+  const run = {
+    series: series ?? undefined,
+    metadata: metadataOf(world, root.id),
+    tasks: undone.length,
+  };
+  const group = storeRun(world, run, {
+    ...cloneOf(world, root, new Map(), undefined),
+    key: undefined,
+    deadline: spanOf(root),
+  });
+  if (result_from !== null) takeResultFrom(world, group.id, result_from);
+  cloneBelow(
+    world,
+    group,
+    undone.map((row) => taskRow(world, row.id)),
+    advice,
+  );
+  markReplaced(world, root, group.id);
+  if (series !== null) joinSeries(world, caller, group.id, series, "queue");
+}
+
+/** A task and, through any number of steps, the siblings that were skipped for want of it. */
+function withSkipped(world: World, task: TaskRow): TaskRow[] {
+  const rows = world.sql.all<{ id: string }>(
+    `WITH RECURSIVE lost (id) AS (
+       SELECT ?1 UNION SELECT t.id FROM lost CROSS JOIN edges ON edges.dependency = lost.id
+       CROSS JOIN tasks AS t ON t.id = edges.dependant
+       WHERE t.stop_reason = 'dependency_unmet' AND t.replaced_by IS NULL AND t.parent = ?2)
+     SELECT id FROM lost`,
+    task.id,
+    task.parent,
+  );
+  return rows.map((row) => taskRow(world, row.id)).sort((one, other) => one.seq - other.seq);
+}
+
+function cloneBelow(
+  world: World,
+  parent: TaskRow,
+  tasks: TaskRow[],
+  advice: string | undefined,
+): void {
+  const keys = new Map(tasks.map((task) => [task.id, task.key]));
+  // The clone takes over the key.
+  const query =
+    "UPDATE tasks SET folded_key = id WHERE run = ? AND id IN (SELECT value FROM json_each(?))";
+  world.sql.run(query, parent.run, JSON.stringify([...keys.keys()]));
+  const added = addTasks(
+    world,
+    parent,
+    tasks.map((task) => cloneOf(world, task, keys, advice)),
+  );
+  for (const { id, draft } of added) if (draft.cloneOf) succeed(world, draft.cloneOf, id);
+}
+
+function succeed(world: World, task: TaskRow, clone: string): void {
+  markReplaced(world, task, clone);
+  blockIfUnconfirmed(world, taskRow(world, clone));
+  if (taskRow(world, clone).block_reason !== null) settle(world, clone);
+}
+
+function cloneOf(
+  world: World,
+  task: TaskRow,
+  keys: Map<string, string>,
+  advice: string | undefined,
+): Draft {
+  const { title, description, input, contract } = wholeTask(world, task.id);
+  const { key, kind, role, skill, assignee, priority } = task;
+  if (task.runs_as !== null && memberById(world, task.runs_as)?.state === "retired") {
+    refuse(
+      "wrong_state",
+      "It was a sub-agent's, and that is retired. Spawn another, under a new key.",
+      { state: task.state },
+    );
+  }
+  const dependsOn = edgesOf(world, task.id).map(({ dependency, optional }) => {
+    const latest = latestOf(world, dependency);
+    return { task: keys.get(latest) ?? latest, optional: optional === 1 };
+  });
+  return {
+    ...policyOf(task),
+    ...{ key, kind, title, priority, dependsOn, advice, at: "", cloneOf: task },
+    description: description ?? undefined,
+    input: JSON.parse(input ?? "null"),
+    contract: JSON.parse(contract),
+    address: { role, skill, assignee },
+    optional: task.optional === 1,
+    lease: toDuration(task.lease_ms),
+    backoff: toDuration(task.backoff_ms),
+    maxAttempts: task.max_attempts,
+    deadline: task.deadline === null ? undefined : spanOf(task),
+  };
+}
+
+function latestOf(world: World, id: string): string {
+  let task = taskRow(world, id);
+  while (task.replaced_by !== null) task = taskRow(world, task.replaced_by);
+  return task.id;
+}
+
+/** A clone gets as long as the original had. */
+function spanOf(task: TaskRow): string {
+  return task.deadline === null
+    ? defaults.runDeadline
+    : toDuration(task.deadline - task.created_at);
+}
+
+function metadataOf(world: World, run: string): object | undefined {
+  return JSON.parse(namedRun(world, run).metadata ?? "null") ?? undefined;
+}

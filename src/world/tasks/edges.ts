@@ -1,0 +1,89 @@
+import { overLimit, refuse } from "../../kernel/refusal.ts";
+import type { Step } from "../../kernel/step.ts";
+import { limits } from "../../protocol/limits.ts";
+import { foldName } from "../../protocol/names.ts";
+import { isFinal } from "../../protocol/records/tasks.ts";
+import { findCycle, refuseCycle } from "./cycles.ts";
+import { findTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
+
+export interface Edge {
+  dependency: string;
+  optional: boolean;
+  /** False if the dependency had ended before the edge was made. */
+  open: boolean;
+  /** The dependency, if it is required and has already ended short of `completed`. */
+  unmet?: TaskRow | undefined;
+}
+
+/** Unless it says, an edge is optional if its dependency may be done without. */
+export function edgeTo(dependency: TaskRow, stated: boolean | undefined): Edge {
+  const optional =
+    stated ?? (dependency.optional === 1 || policyOf(dependency).onFailure === "continue");
+  const open = !isFinal(dependency.state);
+  const isUnmet = !open && !optional && dependency.state !== "completed";
+  return { dependency: dependency.id, optional, open, unmet: isUnmet ? dependency : undefined };
+}
+
+/** One edge to each dependency. If it is named twice, the stricter edge holds. */
+export function distinctEdges(edges: Edge[]): Edge[] {
+  const distinct = new Map<string, Edge>();
+  for (const edge of edges) {
+    if (distinct.get(edge.dependency)?.optional !== false) distinct.set(edge.dependency, edge);
+  }
+  return [...distinct.values()];
+}
+
+export function storeEdges(step: Step, dependant: string, edges: Edge[], firstPosition = 0): void {
+  if (edges.length === 0) return;
+  step.sql.run(
+    `INSERT INTO edges (dependant, position, dependency, optional, open)
+     SELECT ?, key + ?, value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)`,
+    dependant,
+    firstPosition,
+    JSON.stringify(edges.map(({ dependency, optional, open }) => [dependency, optional, open])),
+  );
+}
+
+export function edgesOf(step: Step, dependant: string): { dependency: string; optional: number }[] {
+  return step.sql.all(
+    "SELECT dependency, optional FROM edges WHERE dependant = ? ORDER BY position",
+    dependant,
+  );
+}
+
+export function countEdgesIn(step: Step, run: string, count: number): void {
+  if (count === 0) return;
+  const query =
+    "UPDATE runs SET edge_count = edge_count + ? WHERE id = ? RETURNING edge_count AS total";
+  if (step.sql.one<{ total: number }>(query, count, run).total <= limits.edgesPerRun) return;
+  const detail = `The run would have over ${limits.edgesPerRun} dependencies. Start another.`;
+  refuse("limit_reached", detail, overLimit("edgesPerRun"));
+}
+
+export function taskByKey(step: Step, run: string, key: string): TaskRow | undefined {
+  const query = "SELECT id FROM tasks WHERE run = ? AND folded_key = ? AND parent IS NOT NULL";
+  const row = step.sql.first<{ id: string }>(query, run, foldName(key));
+  return row && taskRow(step, row.id);
+}
+
+export function taskByIdOrKey(step: Step, run: string, text: string): TaskRow | undefined {
+  return findTask(step, text) ?? taskByKey(step, run, text);
+}
+
+/** A task waits for its dependencies and its children, so a cycle can pass through a parent. */
+export function checkAcyclic(step: Step, from: string[], field: string): void {
+  const waitingFor = (task: string) => {
+    const rows = step.sql.all<{ id: string | null }>(
+      `SELECT dependant AS id FROM edges WHERE dependency = ?1 AND open = 1
+       UNION ALL SELECT parent FROM tasks WHERE id = ?1 AND ended_at IS NULL`,
+      task,
+    );
+    return rows.flatMap((row) => row.id ?? []);
+  };
+  const cycle = findCycle(from, waitingFor);
+  if (cycle)
+    refuseCycle(
+      field,
+      cycle.toReversed().map((task) => taskRow(step, task).key),
+    );
+}

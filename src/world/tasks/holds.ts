@@ -1,0 +1,31 @@
+import type { World } from "../context.ts";
+import { wakeQueue } from "./queues.ts";
+
+// A ready task that may not start yet is held: it sits outside the index that claims read, under
+// the name of what holds it, until that changes.
+
+export const pauseHold = (task: string) => `pause:${task}`;
+export const seriesHold = (run: string) => `series:${run}`;
+export const keyHold = (key: string) => `key:${key}`;
+export const fundsHold = (account: string) => `funds:${account}`;
+
+export function hold(world: World, task: string, under: string | null): void {
+  world.sql.run("UPDATE tasks SET held = ? WHERE id = ?", under, task);
+}
+
+/** Puts every task under a hold back in its queue. The next claim judges each afresh. */
+export function releaseAll(world: World, under: string): void {
+  const query = "UPDATE tasks SET held = NULL WHERE held = ? RETURNING queue";
+  const queues = world.sql.all<{ queue: string }>(query, under).map((row) => row.queue);
+  for (const queue of new Set(queues)) wakeQueue(world, queue);
+}
+
+/** The most urgent task under a hold, in the first queue from `from` on that has any. */
+export function firstHeld(world: World, under: string, from: string): string | undefined {
+  return world.sql.first<{ id: string }>(
+    `SELECT id FROM tasks INDEXED BY tasks_held WHERE held = ? AND queue >= ?
+     ORDER BY queue, priority DESC, seq LIMIT 1`,
+    under,
+    from,
+  )?.id;
+}

@@ -1,0 +1,20 @@
+import type { Step } from "../../kernel/step.ts";
+import type { Payer } from "../budgets/standing.ts";
+import { type TaskRow, taskRow } from "./rows.ts";
+
+/** A task, its parent, and so on up to the root of its run. */
+export function lineageOf(step: Step, task: TaskRow): TaskRow[] {
+  return task.parent === null ? [task] : [task, ...lineageOf(step, taskRow(step, task.parent))];
+}
+
+/** Reviews, arbitrations and questions are charged to the run that they serve. */
+export function payerOf(step: Step, task: TaskRow): Payer {
+  const isErrand = task.errand !== null;
+  const lineage = isErrand ? [task.run] : lineageOf(step, task).map((one) => one.id);
+  return { lineage, isErrand, mayUseReserve: task.may_use_reserve === 1 };
+}
+
+/** When a task fails if it has not ended: the earliest deadline of its lineage. */
+export function deadlineOver(step: Step, task: TaskRow): number {
+  return Math.min(...lineageOf(step, task).map((one) => one.deadline ?? Infinity));
+}

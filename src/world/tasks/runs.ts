@@ -1,0 +1,49 @@
+import { foldName } from "../../protocol/names.ts";
+import type { World } from "../context.ts";
+import { emit, lastSeq } from "../log/append.ts";
+import type { Draft } from "./drafts.ts";
+import { type TaskRow, taskRow } from "./rows.ts";
+import { storeTask } from "./storing.ts";
+
+interface NewRun {
+  key?: string | undefined;
+  fingerprint?: string | undefined;
+  series?: string | undefined;
+  metadata: object | undefined;
+  /** How many tasks it starts with. */
+  tasks: number;
+}
+
+/** Stores a run with its root: a group, whose tasks are added next, or its one task. */
+export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
+  const isGroup = root.kind === "group";
+  const id = world.newId(isGroup ? "r" : "t");
+  const folded = (text: string | undefined) => (text === undefined ? null : foldName(text));
+  world.sql.run(
+    `INSERT INTO runs (id, key, folded_key, fingerprint, series, live_in, result_from,
+       task_count, edge_count, events_after, metadata)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)`,
+    id,
+    run.key ?? null,
+    folded(run.key),
+    run.fingerprint ?? null,
+    run.series ?? null,
+    folded(run.series),
+    isGroup ? null : id,
+    isGroup ? 0 : 1,
+    lastSeq(world),
+    run.metadata ? JSON.stringify(run.metadata) : null,
+  );
+  emit(world, "run.started", id, { run: id, data: { tasks: run.tasks } });
+  storeTask(world, root, id, undefined, []);
+  return taskRow(world, id);
+}
+
+/** The task that gives a run its result, if it merges others, may use the run's reserve. */
+export function takeResultFrom(world: World, run: string, task: string): void {
+  world.sql.run("UPDATE runs SET result_from = ? WHERE id = ?", task, run);
+  world.sql.run(
+    "UPDATE tasks SET may_use_reserve = 1 WHERE id = ?1 AND EXISTS (SELECT 1 FROM edges WHERE dependant = ?1)",
+    task,
+  );
+}

@@ -1,0 +1,57 @@
+import { overLimit, refuse } from "../../kernel/refusal.ts";
+import { toMs } from "../../protocol/durations.ts";
+import { defaults, limits } from "../../protocol/limits.ts";
+import { foldName } from "../../protocol/names.ts";
+import type { Caller, World } from "../context.ts";
+import { checkSteers } from "./addressing.ts";
+import { releaseAll, seriesHold } from "./holds.ts";
+import { taskRow } from "./rows.ts";
+import { atOnce, stop } from "./stopping.ts";
+
+/** The unfinished runs of a series, oldest first. */
+export function liveRunsIn(world: World, series: string): string[] {
+  const query = "SELECT id FROM runs WHERE live_in = ? ORDER BY seq";
+  return world.sql.all<{ id: string }>(query, foldName(series)).map((run) => run.id);
+}
+
+/** Settles how a new run stands to the earlier ones of its series that have not ended. */
+export function joinSeries(
+  world: World,
+  caller: Caller,
+  run: string,
+  series: string,
+  overlap: "replace" | "queue" | "skip",
+): void {
+  const earlier = liveRunsIn(world, series).filter((id) => id !== run);
+  if (earlier.length === 0) return;
+  if (overlap === "skip") {
+    const detail = `The run ${earlier[0]} of its series had not ended.`;
+    stop(world, run, atOnce(world, { state: "skipped", reason: "overlap", detail }));
+    return;
+  }
+  if (earlier.length >= limits.liveRunsPerSeries) {
+    const detail = `The series has ${limits.liveRunsPerSeries} unfinished runs. Wait for some to end.`;
+    refuse("limit_reached", detail, overLimit("liveRunsPerSeries"));
+  }
+  if (overlap === "queue") {
+    world.sql.run("UPDATE tasks SET queued = 1 WHERE id = ?", run);
+    return;
+  }
+  const detail = `The newer run ${run} of its series replaced it.`;
+  const at = world.now + toMs(defaults.grace);
+  for (const id of earlier) {
+    checkSteers(world, caller, taskRow(world, id), "replace");
+    stop(world, id, { state: "cancelled", reason: "superseded", detail, by: caller.id, at });
+  }
+}
+
+/** Takes an ended run out of its series, and lets the oldest that is left go ahead. */
+export function leaveSeries(world: World, run: string): void {
+  const query =
+    "UPDATE runs SET live_in = NULL WHERE id = ? AND live_in IS NOT NULL RETURNING series";
+  const left = world.sql.first<{ series: string }>(query, run);
+  const [next] = left ? liveRunsIn(world, left.series) : [];
+  if (next === undefined) return;
+  world.sql.run("UPDATE tasks SET queued = 0 WHERE id = ? AND queued", next);
+  releaseAll(world, seriesHold(next));
+}

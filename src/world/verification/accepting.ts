@@ -1,0 +1,95 @@
+import { quote } from "../../kernel/suggestions.ts";
+import { limits } from "../../protocol/limits.ts";
+import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
+import { findVersion, makeCurrent, publish, type Version } from "../artifacts/versions.ts";
+import { overrunOf } from "../budgets/standing.ts";
+import type { World } from "../context.ts";
+import { emitOn } from "../tasks/announcing.ts";
+import { childrenAllow } from "../tasks/children.ts";
+import type { TaskRow } from "../tasks/rows.ts";
+import { type Ending, end, settle } from "../tasks/states.ts";
+import type { Claim, Pin } from "../tasks/submissions.ts";
+
+const MOVED_NAMED = 5;
+
+const versionsOf = (world: World, pins: Pin[]): Version[] =>
+  pins.flatMap(({ path, version }) => findVersion(world, path, version) ?? []);
+
+/** Why a claim's drafts can no longer become current, if they cannot. */
+export function lostRace(world: World, { deliverables }: Claim): string | undefined {
+  const moved = versionsOf(world, deliverables).filter((draft) => draft.base !== draft.current);
+  if (moved.length === 0) return undefined;
+  const named = moved
+    .slice(0, MOVED_NAMED)
+    .map(({ path, base, current }) => `${quote(path)} went from version ${base} to ${current}`);
+  return `While the work was being done, ${named.join(", and ")}. Do it again from what is current.`;
+}
+
+/** A partial result's artifacts can be read by version, but it has not earned making them current. */
+export function accept(world: World, task: TaskRow, claim: Claim, attempt: string | null): void {
+  const deliverables = versionsOf(world, claim.deliverables);
+  for (const version of [...deliverables, ...versionsOf(world, claim.cited)])
+    publish(world, version, task.run);
+  if (task.kind !== "group") {
+    if (claim.result?.status === "completed")
+      for (const version of deliverables) makeCurrent(world, version);
+    world.sql.run(
+      "UPDATE tasks SET result = ? WHERE id = ?",
+      JSON.stringify(claim.result),
+      task.id,
+    );
+  }
+  end(world, task, endingOf(world, task, claim), attempt ?? undefined);
+}
+
+/** Completion is judged over the graph: the result, the children and the budget must all bear it out. */
+function endingOf(world: World, task: TaskRow, { result }: Claim): Ending {
+  const isGroup = task.kind === "group";
+  if (!isGroup && result?.status === "partial") {
+    return {
+      state: "partial",
+      reason: "partial_result",
+      detail: result.blockedBy.join(" ").slice(0, limits.noteChars).toWellFormed() || null,
+    };
+  }
+  const children = childrenAllow(world, task);
+  if (children.state !== "completed")
+    return { state: "partial", reason: "children_incomplete", detail: children.detail };
+  const overrun = task.budgeted ? overrunOf(world, task.id) : undefined;
+  if (overrun) return { state: "partial", reason: "budget_exceeded", detail: overrun };
+  return { state: "completed", reason: isGroup ? "children_completed" : "accepted", detail: null };
+}
+
+/** Drops a submission, and tells the next attempt why. Its drafts stay, for the rework to start from. */
+export function withdraw(
+  world: World,
+  task: TaskRow,
+  attempt: string | null,
+  outcome: AttemptOutcome,
+  reason: string,
+): void {
+  world.sql.run(
+    "UPDATE tasks SET submission = NULL, block_reason = NULL, may_use_reserve = 1 WHERE id = ?",
+    task.id,
+  );
+  if (attempt === null) return;
+  const said = reason.slice(0, limits.textChars).toWellFormed();
+  world.sql.run("UPDATE attempts SET outcome = ?, reason = ? WHERE id = ?", outcome, said, attempt);
+  emitOn(world, task, "task.returned", { attempt, outcome });
+}
+
+/** Accepts a claim that has passed every gate, unless it has lost a race meanwhile. */
+export function acceptVerified(
+  world: World,
+  task: TaskRow,
+  claim: Claim,
+  attempt: string | null,
+): void {
+  const conflict = lostRace(world, claim);
+  if (conflict === undefined) {
+    accept(world, task, claim, attempt);
+    return;
+  }
+  withdraw(world, task, attempt, "conflict", conflict);
+  settle(world, task.id);
+}

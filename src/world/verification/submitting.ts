@@ -1,0 +1,50 @@
+import { refuse, refuseField } from "../../kernel/refusal.ts";
+import { claimableKind } from "../../protocol/records/tasks.ts";
+import { takeBack } from "../attempts/leases.ts";
+import { checkNotStopping, takeReport } from "../attempts/reports.ts";
+import { asMember, type Rule } from "../context.ts";
+import { obstacleTo } from "../scheduling/admission.ts";
+import { claimable, startAttempt } from "../scheduling/claims.ts";
+import { endAttempt, within } from "../tasks/attempts.ts";
+import { taskView } from "../tasks/views.ts";
+import { accept, lostRace } from "./accepting.ts";
+import { checkResult } from "./contracts.ts";
+import { verify } from "./gates.ts";
+
+export const submit: Rule<"attempts.submit"> = (world, caller, input) => {
+  const task = takeReport(world, input);
+  checkNotStopping(world, task, "result");
+  const claim = checkResult(world, caller, task, input);
+
+  const conflict = input.status === "completed" ? lostRace(world, claim) : undefined;
+  if (conflict === undefined) {
+    endAttempt(world, task, "submitted", null);
+    (input.status === "completed" ? verify : accept)(world, task, claim, input.id);
+  } else {
+    takeBack(world, task, "conflict", conflict);
+  }
+  return taskView(world, task.id);
+};
+
+/** It holds no slot for any time, so no cap keeps an answer out, and nor does a stopped world. */
+export const answer: Rule<"tasks.answer"> = (world, anyCaller, { id, ...input }) => {
+  const caller = asMember(anyCaller);
+  const task = claimable(world, caller.member, id, claimableKind.options);
+  if (task.kind === "work")
+    refuse("not_eligible", "Work is not answered. Claim it, and submit its result.");
+  const obstacle = task.state === "ready" ? obstacleTo(world, task) : undefined;
+  if (task.state !== "ready" || obstacle) {
+    refuse(
+      "wrong_state",
+      `It cannot be answered now. ${obstacle?.detail ?? `It is ${task.state}.`}`,
+      { state: task.state },
+    );
+  }
+  const summary = input.summary ?? (input.verdict === "approve" ? "Approved." : undefined);
+  if (summary === undefined)
+    refuseField("invalid_input", "summary", "is required: the answer, or why it is rejected");
+
+  const attempt = startAttempt(world, caller, task);
+  const result = { ...input, id: attempt.id, summary, status: "completed" as const, artifacts: [] };
+  return submit(world, within(world, caller, attempt), result);
+};

@@ -1,0 +1,103 @@
+import { quote } from "../../kernel/suggestions.ts";
+import { toTime } from "../../protocol/durations.ts";
+import { limits } from "../../protocol/limits.ts";
+import { isFinal } from "../../protocol/records/tasks.ts";
+import type { Cause } from "../../protocol/records/why.ts";
+import type { World } from "../context.ts";
+import { type MemberRow, memberById, membersOf, memberView, nameOf } from "../members/directory.ts";
+import { obstacleTo } from "../scheduling/admission.ts";
+import { ineligibility } from "../scheduling/claims.ts";
+import { closureFor } from "../scheduling/slots.ts";
+import { roleAt } from "../tasks/addressing.ts";
+import { deadlineOver } from "../tasks/lineage.ts";
+import { attemptRow, type TaskRow } from "../tasks/rows.ts";
+import { stopOver } from "../tasks/stopping.ts";
+import { blockedView } from "../tasks/views.ts";
+
+const STEERER = "a person, a coordinator or a tenant key";
+
+export const linkOf = ({ id, key, kind, state }: TaskRow) => ({ id, key, kind, state });
+
+/** Why a task that waits for no other task is not finished, who can change that, and until when. */
+export function causeOf(world: World, task: TaskRow): Cause {
+  const cause = (
+    reason: Cause["reason"],
+    detail: string,
+    who: string,
+    until: number | null,
+  ): Cause => {
+    return { task: linkOf(task), reason, detail, who, until: toTime(until) };
+  };
+  if (isFinal(task.state))
+    return cause(
+      "ended",
+      `It ended as ${task.state}. ${task.stop_detail ?? ""}`.trim(),
+      "nobody",
+      null,
+    );
+  const deadline = deadlineOver(world, task);
+  const halt = stopOver(world, task);
+  if (task.attempt !== null) {
+    const attempt = attemptRow(world, task.attempt);
+    const holder = quote(nameOf(world, attempt.executor));
+    if (halt)
+      return cause(
+        "stopping",
+        `${holder} was told to stop, and has not yet.`,
+        holder,
+        attempt.expires_at,
+      );
+    return cause("attempt", `${holder} is working on it.`, holder, attempt.expires_at);
+  }
+  if (halt) return cause("stopping", "It is about to be cancelled.", "the world", null);
+  const blocked = blockedView(world, task);
+  if (blocked) return cause("blocked", blocked.detail, blocked.who, deadline);
+  if (task.state !== "ready")
+    return cause("time", "It waits before its next try.", "the world", task.not_before);
+
+  const closure = closureFor(world, roleAt(world, task));
+  if (closure?.reason === "world_stopped")
+    return cause(closure.reason, closure.detail, `${STEERER}, by resuming the world`, deadline);
+  const obstacle = obstacleTo(world, task);
+  if (obstacle?.reason === "paused")
+    return cause("paused", obstacle.detail, `${STEERER}, by resuming it`, deadline);
+  if (obstacle)
+    return cause(
+      obstacle.hold ? obstacle.reason : "budget",
+      obstacle.detail,
+      "the world, as other work ends",
+      deadline,
+    );
+  if (closure) return cause(closure.reason, closure.detail, "the world", closure.until ?? deadline);
+
+  const until = Math.min(task.unclaimed_at ?? Infinity, deadline);
+  const taker = takerOf(world, task);
+  if (hasEligibleMember(world, task))
+    return cause("claim", `It is ready, and waits for ${taker} to take it.`, taker, until);
+  return cause(
+    "no_eligible_member",
+    `It is ready, and no member may take it: it needs ${taker}.`,
+    `a tenant key, by adding ${taker}`,
+    until,
+  );
+}
+
+function takerOf(world: World, { assignee, role, skill, needs, errand, kind }: TaskRow): string {
+  if (assignee !== null) return quote(nameOf(world, assignee));
+  const having = [role && `the role ${quote(role)}`, skill && `the skill ${quote(skill)}`].filter(
+    Boolean,
+  );
+  const isIndependent = errand !== null || kind === "review";
+  return `a ${needs ?? "member"}${having.length > 0 ? ` with ${having.join(" and ")}` : ""}${isIndependent ? " who did not do the work" : ""}`;
+}
+
+function hasEligibleMember(world: World, task: TaskRow): boolean {
+  const isEligible = (row: MemberRow | undefined) =>
+    row?.state === "active" && !ineligibility(world, memberView(row), task);
+  if (task.assignee !== null) return isEligible(memberById(world, task.assignee));
+  if (task.role !== null)
+    return membersOf(world, task.role, "", limits.membersPerWorld).some(isEligible);
+  const query =
+    "SELECT * FROM members INDEXED BY members_name WHERE state != 'retired' AND kind = coalesce(?, kind)";
+  return world.sql.all<MemberRow>(query, task.needs).some(isEligible);
+}

@@ -1,0 +1,74 @@
+import { quote } from "../../kernel/suggestions.ts";
+import { limits } from "../../protocol/limits.ts";
+import { isFinal } from "../../protocol/records/tasks.ts";
+import { type Cause, cause as causeSchema } from "../../protocol/records/why.ts";
+import type { Rule, World } from "../context.ts";
+import { namedTask, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { causeOf, linkOf } from "./causes.ts";
+
+/** The schema lists the reasons with those that need someone to act first. */
+const urgency = (cause: Cause) => causeSchema.shape.reason.options.indexOf(cause.reason);
+
+export const explainTask: Rule<"tasks.why"> = (world, _, { id }) => {
+  const task = namedTask(world, id);
+  const { ends, reachedFrom } = trace(world, task);
+  const causes = sample(ends)
+    .map((end) => causeOf(world, end))
+    .sort((one, other) => urgency(one) - urgency(other));
+  const [first = causeOf(world, task)] = causes;
+
+  const path: string[] = [];
+  for (let at: string | undefined = first.task.id; at !== undefined; at = reachedFrom.get(at))
+    path.push(at);
+  path.reverse().splice(limits.problemItems / 2, Math.max(path.length - limits.problemItems, 0));
+  const lead = first.task.id === id ? "" : `It waits for ${quote(first.task.key)}. `;
+  const next =
+    first.reason === "ended"
+      ? ""
+      : ` Next to act: ${first.who}${first.until ? `, by ${first.until}` : ""}.`;
+  return {
+    task: linkOf(task),
+    summary: `${lead}${first.detail}${next}`,
+    path: path.map((step) => linkOf(taskRow(world, step))),
+    causes,
+    moreCauses: ends.length - causes.length,
+  };
+};
+
+/** Follows open dependencies and children to the tasks that wait for neither, or are blocked or held. */
+function trace(world: World, start: TaskRow) {
+  const reachedFrom = new Map<string, string | undefined>([[start.id, undefined]]);
+  const ends: TaskRow[] = [];
+  for (const id of reachedFrom.keys()) {
+    const task = taskRow(world, id);
+    const goesOn = !isFinal(task.state) && task.state !== "blocked" && task.attempt === null;
+    const awaited = goesOn ? awaitedBy(world, id) : [];
+    if (awaited.length === 0) ends.push(task);
+    for (const next of awaited) if (!reachedFrom.has(next)) reachedFrom.set(next, id);
+  }
+  return { ends, reachedFrom };
+}
+
+function awaitedBy(world: World, id: string): string[] {
+  const rows = world.sql.all<{ id: string }>(
+    `SELECT dependency AS id FROM edges WHERE dependant = ?1 AND open
+     UNION ALL SELECT id FROM tasks INDEXED BY tasks_open_children WHERE parent = ?1 AND ended_at IS NULL`,
+    id,
+  );
+  return rows.map((row) => row.id);
+}
+
+/** The blocked first, and then one of each sort before a second of any, so that no cause is crowded out. */
+function sample(ends: TaskRow[]): TaskRow[] {
+  const sorts = Map.groupBy(
+    ends,
+    (task) => `${task.state} ${task.queue} ${task.held} ${task.paused}`,
+  );
+  const ranked = [...sorts.values()].flatMap((tasks) =>
+    tasks.map((task, index) => ({ task, rank: task.state === "blocked" ? index - 0.5 : index })),
+  );
+  return ranked
+    .sort((one, other) => one.rank - other.rank)
+    .slice(0, limits.problemItems)
+    .map(({ task }) => task);
+}
