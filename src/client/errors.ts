@@ -48,13 +48,20 @@ export class UnreachableError extends Error {
 export class TaskFailure extends Error {
   override readonly name = "TaskFailure";
   readonly retry: boolean;
+  /** When a provider will serve again. No attempt is used up. */
   readonly retryAt: string | undefined;
+  /** What waits for `retryAt`: every claim of the worker's role, unless this says `task`. */
+  readonly holds: "role" | "task" | undefined;
 
-  constructor(reason: string, options: { retry?: boolean; retryAt?: string | Date } = {}) {
+  constructor(
+    reason: string,
+    options: { retry?: boolean; retryAt?: string | Date; holds?: "role" | "task" } = {},
+  ) {
     super(reason);
-    checkOptions(options, { retry: true, retryAt: true });
+    checkOptions(options, { retry: true, retryAt: true, holds: true });
     const { retry = true, retryAt } = options;
     this.retry = retry;
+    this.holds = options.holds;
     this.retryAt = retryAt instanceof Date ? retryAt.toISOString() : retryAt;
   }
 }

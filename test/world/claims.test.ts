@@ -149,9 +149,9 @@ test("retryAt takes the place of the back-off", async () => {
   const world = await newWorld();
   const { id } = await world.admin.tasks.create({ title: "Later" });
   const retryAt = new Date(Date.now() + 3_600_000).toISOString();
-  expect((await (await claim(await world.agent("a"))).fail({ retryAt })).waitsFor.until).toBe(
-    retryAt,
-  );
+  expect(
+    (await (await claim(await world.agent("a"))).fail({ retryAt, holds: "task" })).waitsFor.until,
+  ).toBe(retryAt);
   await world.pass("1h");
   expect(await world.stateOf(id)).toBe("ready");
 });

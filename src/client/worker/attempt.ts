@@ -9,8 +9,11 @@ import { asNote, Lease } from "./lease.ts";
 export type Claim = Extract<Output<"claims.create">, { task: Task }>;
 
 export interface AttemptReport {
-  /** `lost` means that the attempt had ended, or could not be reached, before it could report. */
-  outcome: "submitted" | "failed" | "released" | "lost";
+  /**
+   * `parked` waits for children or an answer. `lost` means that the attempt had ended, or could not
+   * be reached, before it could report.
+   */
+  outcome: "submitted" | "parked" | "handed_off" | "failed" | "released" | "lost";
   /** The task as the world last gave it; after `submitted`, its state says if it was accepted. */
   task: Task;
   error?: unknown;
@@ -34,6 +37,8 @@ export async function runAttempt(
       giveUp(agent, job, lease, error),
     );
   } catch (error) {
+    const ended = isRefusal(error, "attempt_ended") ? error.problem.outcome : undefined;
+    if (ended === "parked" || ended === "handed_off") return { outcome: ended, task };
     return { outcome: "lost", task, error };
   } finally {
     shutdown.removeEventListener("abort", onShutdown);
@@ -74,8 +79,14 @@ async function giveUp(
     const task = await agent.attempts.release({ ...report, reason: reasonOf(cause) });
     return { outcome: "released", task, error: cause };
   }
-  const policy = error instanceof TaskFailure ? { retry: error.retry, retryAt: error.retryAt } : {};
-  const task = await agent.attempts.fail({ ...report, reason: reasonOf(error), ...policy });
+  const { retry, retryAt, holds } = error instanceof TaskFailure ? error : new TaskFailure("");
+  const task = await agent.attempts.fail({
+    ...report,
+    reason: reasonOf(error),
+    retry,
+    retryAt,
+    holds,
+  });
   return { outcome: "failed", task, error };
 }
 

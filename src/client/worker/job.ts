@@ -1,12 +1,15 @@
+import type { Input, Output } from "../../protocol/catalogue.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { ResultDraft, Usage } from "../../protocol/records/results.ts";
 import type { Dependency, Task } from "../../protocol/records/tasks.ts";
 import type { Client } from "../client.ts";
 import { everyItem } from "../pages.ts";
+import { doOnce, type EffectOptions } from "./effects.ts";
 import type { Lease } from "./lease.ts";
+import { type Waits, waitsOf } from "./waits.ts";
 
 /** One attempt at one task, as a handler sees it. */
-export interface Job {
+export interface Job extends Waits {
   /** `task.lastAttempt` says why the attempt before this one ended. */
   task: Task;
   /** The token acts as the agent within this attempt, and dies with it. */
@@ -21,13 +24,23 @@ export interface Job {
   progress(note: string): void;
   /** Adds to what this attempt has used, such as `{ tokens: 1200 }`. */
   use(amounts: Usage): void;
+  /** Does something outside the world once: a later attempt is given the recorded JSON result. */
+  effect<Result>(
+    key: string,
+    act: () => Result | Promise<Result>,
+    options?: EffectOptions,
+  ): Promise<Result>;
+  /** Makes a sub-agent for one child task, unless it exists. `delegate()` then waits for it. */
+  spawn(spawn: Omit<Input<"attempts.spawn">, "id">): Promise<Output<"attempts.spawn">>;
 }
 
 /** Returns the result, or just its summary. Throws to fail the attempt. */
 export type Handler = (job: Job) => ResultDraft | string | Promise<ResultDraft | string>;
 
 export function jobOf(client: Client, task: Task, attempt: Job["attempt"], lease: Lease): Job {
+  const waits = waitsOf(client, attempt.id, task.id, lease);
   return {
+    ...waits,
     task,
     attempt: { id: attempt.id, number: attempt.number, token: attempt.token },
     client,
@@ -41,5 +54,7 @@ export function jobOf(client: Client, task: Task, attempt: Job["attempt"], lease
     },
     progress: (note) => lease.progress(note),
     use: (amounts) => lease.use(amounts),
+    effect: (key, act, options = {}) => doOnce(client, attempt.id, waits, { key, act, options }),
+    spawn: (spawn) => client.attempts.spawn({ ...spawn, id: attempt.id }),
   };
 }

@@ -95,7 +95,7 @@ function withinReach(caller: Caller, to: Addressee): Addressee {
 
 /** A contract as it is stored: members are named by id, so that a reused name inherits nothing. */
 export function checkedContract(world: World, contract: Contract, at: string): Contract {
-  const faults = contract.output ? schemaFaults(contract.output, `${at}output`) : [];
+  const faults = contract.output ? schemaFaults(contract.output, `${at}output`, world) : [];
   if (faults.length > 0) refuseFields("unacceptable", faults);
 
   const resolved = <Demand extends Addressee>(
