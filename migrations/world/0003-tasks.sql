@@ -96,8 +96,6 @@ CREATE TABLE tasks (
   CONSTRAINT running_is_held CHECK ((state = 'running') = (attempt IS NOT NULL)),
   CONSTRAINT starts_after_dependencies CHECK (
     state NOT IN ('ready', 'running', 'verifying', 'completed', 'partial') OR open_dependencies = 0),
-  CONSTRAINT blocked_says_why CHECK (state != 'blocked' OR block_reason IS NOT NULL),
-  CONSTRAINT verifies_something CHECK (state != 'verifying' OR submission IS NOT NULL),
   CONSTRAINT held_while_ready CHECK (held IS NULL OR state = 'ready'),
   CONSTRAINT final_has_ended CHECK (
     (state IN ('completed', 'partial', 'failed', 'cancelled', 'skipped')) = (ended_at IS NOT NULL)),

@@ -22,6 +22,7 @@ import {
 } from "./members/membership.ts";
 import { askQuestion } from "./requests/asking.ts";
 import { escalate, requestPermission } from "./requests/permissions.ts";
+import { releaseFirst } from "./scheduling/admission.ts";
 import { claim } from "./scheduling/claims.ts";
 import { preempt } from "./scheduling/preemption.ts";
 import { blockUnclaimed } from "./scheduling/unclaimed.ts";
@@ -116,4 +117,5 @@ export const timerRules: Record<string, (world: World, subject: string) => void>
   unclaimed: blockUnclaimed,
   role: wakeSlots,
   escalate,
+  hold: releaseFirst,
 };

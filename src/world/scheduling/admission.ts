@@ -1,4 +1,5 @@
 import { quote } from "../../kernel/suggestions.ts";
+import { setTimerBy } from "../../kernel/timers.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Cause } from "../../protocol/records/why.ts";
 import { shortfallOf } from "../budgets/standing.ts";
@@ -58,9 +59,20 @@ function capOfKey(world: World, key: string): number {
 /** Says whether a ready task may start now. One that may not is held, or failed. */
 export function admit(world: World, task: TaskRow): boolean {
   const obstacle = obstacleTo(world, task);
-  if (obstacle && obstacle.hold === undefined) fail(world, task, obstacle.reason, obstacle.detail);
+  if (obstacle && obstacle.hold === undefined) failInTurn(world, task, obstacle);
   else if (task.held !== (obstacle?.hold ?? null)) hold(world, task.id, obstacle?.hold ?? null);
   return obstacle === undefined;
+}
+
+/** A spent budget can doom a whole run. What does not fit this transaction is held for the next. */
+function failInTurn(world: World, task: TaskRow, doom: Obstacle & { hold?: undefined }): void {
+  if (world.cascade.stepsLeft-- > 0) {
+    fail(world, task, doom.reason, doom.detail);
+    return;
+  }
+  const under = task.held ?? fundsHold(task.run);
+  hold(world, task.id, under);
+  setTimerBy(world, "hold", under, world.now);
 }
 
 /** A task that can never be funded fails as it becomes ready, without waiting for a claim to find out. */
@@ -76,7 +88,7 @@ export function reviewHolds(world: World, task: TaskRow): void {
 }
 
 /** Lets go the first task of each queue under a hold. Its next move lets go the one behind it. */
-function releaseFirst(world: World, under: string): void {
+export function releaseFirst(world: World, under: string): void {
   let from = "";
   for (let id = firstHeld(world, under, from); id; id = firstHeld(world, under, from)) {
     const task = taskRow(world, id);

@@ -31,7 +31,14 @@ export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
   if (closureFor(world, caller.role, caller.id)) return notYet([SLOTS_TOPIC]);
 
   const queues = named ? [named.queue] : kinds.flatMap((kind) => queuesOf(member, kind));
-  const task = named ? firstOf(world, member, [named.id]) : mostUrgent(world, member, queues);
+  const look = () =>
+    named ? firstOf(world, member, [named.id]) : mostUrgent(world, member, queues);
+  let task = look();
+  // Looking fails the tasks that can never be funded, which may make others ready.
+  while (!task && world.cascade.unanswered.length > 0) {
+    world.react();
+    task = look();
+  }
   if (!task) return notYet([...queues.map(queueTopic), ...(named ? [taskTopic(named.id)] : [])]);
 
   const attempt = startAttempt(world, caller, task);

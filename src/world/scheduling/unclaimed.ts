@@ -5,7 +5,7 @@ import type { World } from "../context.ts";
 import { roleAt } from "../tasks/addressing.ts";
 import { guardsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { markBlocked, settle } from "../tasks/states.ts";
-import { obstacleTo } from "./admission.ts";
+import { admit } from "./admission.ts";
 import { closureFor } from "./slots.ts";
 
 /** Blocks ready tasks that nobody has come for. One timer serves them all, so that a task costs none. */
@@ -21,13 +21,10 @@ export function blockUnclaimed(world: World): void {
   const served = new Set(running.map((task) => task.queue));
   for (const { id } of overdue) {
     const task = taskRow(world, id);
+    if (task.state !== "ready") continue;
     const { unclaimedFor } = guardsOf(world, task);
     // A backlog is not neglect, and nor is a task that may not start.
-    if (
-      served.has(task.queue) ||
-      obstacleTo(world, task) ||
-      closureFor(world, roleAt(world, task))
-    ) {
+    if (served.has(task.queue) || !admit(world, task) || closureFor(world, roleAt(world, task))) {
       world.sql.run(
         "UPDATE tasks SET unclaimed_at = ? WHERE id = ?",
         world.now + toMs(unclaimedFor),

@@ -165,19 +165,12 @@ function decideUnconfirmed(
 /** The guards start counting afresh. The task stays blocked if another effect is still undecided. */
 function lift(world: World, task: TaskRow): void {
   announce(world, task, "unblocked", { reason: task.block_reason });
-  settle(world, task.id, {
-    ...task,
-    block_reason: unconfirmedEffects(world, task).length > 0 ? "effect_unconfirmed" : null,
-  });
-  const isStillBlocked = taskRow(world, task.id).state === "blocked";
-  if (isStillBlocked) {
-    blockIfUnconfirmed(world, task);
-    return;
-  }
   world.sql.run(
     "UPDATE tasks SET block_reason = NULL, same_errors = 0, steps = 0, may_use_reserve = 1 WHERE id = ?",
     task.id,
   );
+  blockIfUnconfirmed(world, task);
+  settle(world, task.id);
   if (task.submission !== null && task.errand === null)
     fillSeats(world, task, submissionOf(world, task.id, task.submission));
 }
