@@ -11,6 +11,10 @@ const workerd = cloudflareTest({
     bindings: {
       TOKEN_SECRET: "a-token-secret-that-is-only-for-tests",
       OPERATOR_TOKEN: "an-operator-token-that-is-only-for-tests",
+      // For a longer or another run of the property tests.
+      ...Object.fromEntries(
+        Object.entries(process.env).filter(([name]) => name.startsWith("PROPERTY_")),
+      ),
     },
   },
 });

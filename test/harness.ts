@@ -87,13 +87,14 @@ export async function newWorld(charter = {}) {
     task: (id) => admin.tasks.get({ id }),
     stateOf: async (id) => (await admin.tasks.get({ id })).state,
     /** Every row of every table. */
-    async dump() {
-      const tables = await query(
-        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*'",
-      );
-      const entries = tables.map(async ({ name }) => [name, await query(`SELECT * FROM ${name}`)]);
-      return Object.fromEntries(await Promise.all(entries));
-    },
+    dump: () =>
+      runInDurableObject(stub, (_, { storage: { sql } }) => {
+        const tables = sql.exec(
+          "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*'",
+        );
+        const rowsOf = (name) => sql.exec(`SELECT * FROM ${name}`).toArray();
+        return Object.fromEntries(tables.toArray().map(({ name }) => [name, rowsOf(name)]));
+      }),
     /** Resolves once so many calls are parked. */
     waiting: (count) =>
       expect.poll(() => runInDurableObject(stub, (world) => world.host.waiting)).toBe(count),

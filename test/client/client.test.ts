@@ -237,3 +237,48 @@ test("lines that start past the end are refused, with how many there are", async
   });
   expect((await refusal(artifacts.text("shared/none#L1"))).lines).toBe(0);
 });
+
+test("one loop runs a task, its children and its sub-agent, and merges them", async () => {
+  const world = await newWorld();
+  const run = await world.admin.tasks.create({ key: "top", title: "x", maxAttempts: 1 });
+  const outcomes = [];
+  const onAttempt = ({ outcome }) => outcomes.push(outcome);
+  const ended = await workThrough(world, run, { onAttempt }, async (job) => {
+    if (job.task.key !== "top") return (await job.client.me.get()).name;
+    await job.spawn({ name: "scout", task: { key: "sub", title: "x" } });
+    const children = await job.delegate([{ key: "plain", title: "x" }]);
+    return { summary: "Merged.", output: children.map((child) => child.result.summary) };
+  });
+  expect(ended.result.output).toEqual(["scout", expect.stringMatching(/^worker-/)]);
+  expect(outcomes.slice(0, 3)).toEqual(["parked", "submitted", "submitted"]);
+});
+
+test("a handler that is run again gets its answers, and does each effect once", async () => {
+  const world = await newWorld({ actions: { deploy: {} } });
+  const person = await world.agent("pat", "worker", { kind: "person" });
+  const run = await world.admin.tasks.create({ title: "x", maxAttempts: 1 });
+  const done = [];
+  const answering = workThrough(
+    world,
+    run,
+    { kinds: ["question", "approval"] },
+    ({ task }) => ({
+      summary: "eu",
+      verdict: task.kind === "approval" ? "approve" : undefined,
+    }),
+    person,
+  );
+  const ended = await workThrough(world, run, {}, async (job) => {
+    const comment = await job.effect("comment", () => done.push("comment"));
+    const { answer } = await job.ask("Which region?");
+    return {
+      summary: "Out.",
+      output: [comment, await job.effect("deploy", () => done.push(answer), { details: answer })],
+    };
+  });
+  await answering;
+  expect([done, ended.result.output]).toEqual([
+    ["comment", "eu"],
+    [1, 2],
+  ]);
+});

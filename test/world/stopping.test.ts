@@ -76,7 +76,7 @@ test("a run that nobody works on ends at its deadline, seven days unless set (G6
   const world = await newWorld();
   const { id, tasks } = await world.admin.runs.create(planOf({ a: [], b: ["a"] }));
   await world.pass("167h");
-  expect(await world.stateOf(tasks.a)).toBe("ready");
+  expect(await world.stateOf(tasks.a)).toBe("blocked");
   await world.pass("1h");
   expect(await world.query("SELECT state, stop_reason FROM tasks ORDER BY seq")).toEqual([
     { state: "failed", stop_reason: "deadline" },
