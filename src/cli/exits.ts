@@ -8,6 +8,7 @@ export const exitCodes = {
   partial: 3,
   cancelled: 4,
   unreachable: 5,
+  skipped: 6,
   bug: 70,
   interrupted: 130,
 } as const;

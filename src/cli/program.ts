@@ -4,6 +4,7 @@ import { eventsCommand } from "./commands/events.ts";
 import { addOperations } from "./commands/operations.ts";
 import { runCommand } from "./commands/run.ts";
 import { statusCommand } from "./commands/status.ts";
+import { whyCommand } from "./commands/why.ts";
 import { workCommand } from "./commands/work.ts";
 import { sharedOptions } from "./flags.ts";
 import { serveCommand } from "./local/serve.ts";
@@ -26,7 +27,14 @@ export function createProgram(): Command {
     .hook("preAction", handDownOptions);
   for (const option of sharedOptions()) program.addOption(option.hideHelp());
 
-  const main = [serveCommand(), runCommand(), workCommand(), statusCommand(), eventsCommand()];
+  const main = [
+    serveCommand(),
+    runCommand(),
+    workCommand(),
+    statusCommand(),
+    whyCommand(),
+    eventsCommand(),
+  ];
   for (const command of main) program.addCommand(command.helpGroup("Commands:"));
   addOperations(program);
   program.commandsGroup("Commands:").helpCommand("help [command]", "Show a command's help.");

@@ -53,6 +53,11 @@ export function findTarget(flags: SharedFlags, needs: "operatorToken" | "tenantK
   return { url, token, world: world ?? "default", worldSource: worldSource(flags), flags: carried };
 }
 
+/** The attempt that a call on an attempt means, if it names none. */
+export function attemptOf(flags: SharedFlags): string | undefined {
+  return flags.attempt ?? variable("ATTEMPT");
+}
+
 function worldSource(flags: SharedFlags): string {
   if (flags.world !== undefined) return "from --world";
   return variable("WORLD") ? "from SHAREDWORLD_WORLD" : "since no --world was given";

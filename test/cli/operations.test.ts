@@ -21,6 +21,13 @@ test("every operation in the catalogue is a command", () => {
   expect(commands.sort()).toEqual(operationNames.map(kebabCase).sort());
 });
 
+test("no command has two flags of one name", () => {
+  for (const verb of createProgram().commands.flatMap((group) => group.commands)) {
+    const flags = verb.options.map((option) => option.long);
+    expect(flags).toEqual([...new Set(flags)]);
+  }
+});
+
 test("a task can be done by hand, with flags of every type", async () => {
   const world = await newWorld();
   const call = async (line: string) => JSON.parse(await world.output(words(`${line} --json`)));
@@ -119,8 +126,8 @@ test.each([
     'tasks create --title x --input {"id":1234567890123456789}',
     /--input: .*789\. Put it in quotes/,
   ],
-  ["cancel r", /Did you mean tasks cancel\?/],
-  ["runs cancel r", /Did you mean tasks cancel\?/],
+  ["cancel r", /Did you mean .*tasks cancel\?/],
+  ["runs cancel r", /Did you mean .*tasks cancel\?/],
   ["status --world typo", /"typo", from --world\.$/m],
   ["tasks get t", /"gone", from SHAREDWORLD_WORLD\.$/m],
 ])("`%s` is refused with the fix", async (line, fix) => {

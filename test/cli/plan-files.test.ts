@@ -63,6 +63,34 @@ tasks:
   ]);
 });
 
+test("budgets, policies and gates read as the service takes them", async () => {
+  const input = await read(`
+series: 882
+budget: { tokens: 1e5, cents: "500" }
+reserve: { tokens: 1000 }
+tasks:
+  - key: a
+    title: A
+    optional: yes
+    onFailure: { replace: { role: 007 } }
+    guards: { sameErrors: 2, stalledFor: 10m }
+    contract: { criteria: It works, review: { role: 007, count: 2, evidence: yes }, check: on }
+  - { key: b, title: B, onFailure: skip, contract: { review: yes, approval: no, rounds: 2 } }
+`);
+  expect(catalogue["runs.create"].input.parse(input)).toMatchObject({
+    series: "882",
+    budget: { tokens: 100_000, cents: 500 },
+    tasks: [
+      {
+        optional: true,
+        onFailure: { replace: { role: "007" } },
+        contract: { review: { role: "007", count: 2, evidence: true }, check: true },
+      },
+      { onFailure: "skip", contract: { review: true, approval: false } },
+    ],
+  });
+});
+
 test("a task's input is the author's own, and keeps its types and its nulls", async () => {
   const input = { n: 1.5, on: true, no: null, s: "", deadline: "2030-01-31", ["__proto__"]: [1] };
   const { tasks } = await read(`tasks: [{ input: ${JSON.stringify(input)} }]`);

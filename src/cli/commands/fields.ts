@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { type Field, fromText } from "../../protocol/fields.ts";
 import { readValue } from "../documents/document.ts";
 import { parseJson } from "../documents/json.ts";
+import { formOf } from "../documents/shapes.ts";
 import { badInput } from "../exits.ts";
 import { kebabCase, repeated, sharedOptions } from "../flags.ts";
 
@@ -34,10 +35,15 @@ export async function readFieldOptions(command: Command, fields: Field[]) {
     const given: unknown = command.getOptionValue(new Option(flagOf(field)).attributeName());
     if (given === undefined) continue;
     if (typeof given !== "string") input[field.name] = given;
-    else if (field.type === "json") input[field.name] = await readJson(field, given);
+    else if (isJson(field, given)) input[field.name] = await readJson(field, given);
     else input[field.name] = fromText(field, given);
   }
   return input;
+}
+
+/** A field such as `onFailure` is a word or, in its other form, an object. */
+function isJson({ type, schema }: Field, text: string): boolean {
+  return type === "json" || (formOf(schema, "object") !== undefined && /^[{@]/.test(text));
 }
 
 async function readJson(field: Field, text: string): Promise<unknown> {

@@ -8,6 +8,7 @@ import { connect } from "../connection.ts";
 import { readInput } from "../documents/document.ts";
 import { badInput } from "../exits.ts";
 import { kebabCase, type SharedFlags, withSharedOptions } from "../flags.ts";
+import { attemptOf } from "../target.ts";
 import { note, printJson } from "../terminal/output.ts";
 import { printRecord, printTable } from "../terminal/tables.ts";
 import { getCommand, putCommand } from "./artifacts.ts";
@@ -46,10 +47,13 @@ function operationCommand(name: JsonOperation): Command {
   const { positional, flagged } = splitFields(operation);
   const command = new Command(kebabCase(name.split(".")[1] ?? ""))
     .description(operation.summary)
-    .usage([...positional.map((field) => `<${field.name}>`), "[options]"].join(" "))
+    .usage([...positional.map((field) => usageOf(operation, field)), "[options]"].join(" "))
     .action(() => call(name, command));
   // Optional to the parser, since --from may give them.
-  for (const field of positional) command.argument(`[${field.name}]`, field.description);
+  for (const field of positional) {
+    const usual = isAttempt(operation, field) ? " [SHAREDWORLD_ATTEMPT]" : "";
+    command.argument(`[${field.name}]`, field.description + usual);
+  }
   if (flagged.some(isPrefix)) command.argument("[prefix]", "The same as --prefix.");
   addFieldOptions(command, flagged);
   if (fieldsOf(operation).length > 0) {
@@ -57,6 +61,14 @@ function operationCommand(name: JsonOperation): Command {
   }
   if (flagged.some((field) => field.name === "cursor")) command.option("--all", "Read every page.");
   return withSharedOptions(command);
+}
+
+function isAttempt(operation: Operation, field: Field): boolean {
+  return operation.onAttempt === true && field.name === "id";
+}
+
+function usageOf(operation: Operation, field: Field): string {
+  return isAttempt(operation, field) ? `[${field.name}]` : `<${field.name}>`;
 }
 
 function isPrefix(field: Field): boolean {
@@ -81,7 +93,11 @@ async function call(name: JsonOperation, command: Command): Promise<void> {
   const input = { ...file?.input, ...(await readFieldOptions(command, flagged)) };
   for (const [index, field] of positional.entries()) {
     input[field.name] = command.args[index] ?? input[field.name];
+    if (isAttempt(operation, field)) input.id ??= attemptOf(flags);
     if (input[field.name] !== undefined) continue;
+    if (isAttempt(operation, field)) {
+      throw badInput("The attempt's id is missing. Give it, or set SHAREDWORLD_ATTEMPT.");
+    }
     const usage = `${command.parent?.name()} ${command.name()} ${command.usage()}`;
     throw badInput(`<${field.name}> is missing. Usage: sharedworld ${usage}`);
   }

@@ -10,8 +10,8 @@ import { note, print, printJson } from "../terminal/output.ts";
 
 const EXIT_CODES = `
 Exit codes:
-  0 completed   1 failed      2 bad input, or refused
-  3 partial     4 cancelled   5 service unreachable   130 interrupted; the run goes on`;
+  0 completed   1 failed      2 bad input, or refused   6 skipped by its series
+  3 partial     4 cancelled   5 service unreachable     130 interrupted; the run goes on`;
 
 export function runCommand(): Command {
   const command = new Command("run")

@@ -1,11 +1,13 @@
 import { Command } from "commander";
-import { type Client, everyItem, limits, type Task } from "../../client/index.ts";
-import { connect } from "../connection.ts";
+import { everyItem, limits, type Run, type Task, type World } from "../../client/index.ts";
+import { type Connection, connect } from "../connection.ts";
 import { badInput } from "../exits.ts";
 import { type SharedFlags, withSharedOptions } from "../flags.ts";
 import { cursorNow, followRun } from "../runs/follow.ts";
+import { type Need, needOf, needsSomeone, tasksInNeed, writeNeed } from "../runs/needs.ts";
 import { printHeadline, printResult } from "../runs/outcome.ts";
-import { countsOf, durationOf, situationOf } from "../runs/wording.ts";
+import { Remedies } from "../runs/remedies.ts";
+import { countsOf, durationOf, situationOf, spendingOf, stateOf } from "../runs/wording.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { printTable } from "../terminal/tables.ts";
 import { oneLine } from "../terminal/text.ts";
@@ -13,9 +15,13 @@ import { oneLine } from "../terminal/text.ts";
 const RUNS_SHOWN = 10;
 const MEMBERS_SHOWN = 20;
 const TASKS_SHOWN = 50;
+const NEEDS_SHOWN = 10;
 
 /** Where a run has too many tasks to show, those that need attention come first. */
-const URGENCY = ["failed", "partial", "running", "ready", "waiting", "cancelled", "skipped"];
+const URGENCY = [
+  ...["blocked", "failed", "partial", "verifying", "running"],
+  ...["ready", "waiting", "cancelled", "skipped"],
+];
 
 interface StatusFlags extends SharedFlags {
   wait?: boolean;
@@ -40,24 +46,28 @@ async function status(id: string | undefined, flags: StatusFlags): Promise<void>
     const run = await connection.client.runs.get({ id });
     return followRun(connection, run, { cursor, json: flags.json });
   }
-  const { client } = await connect(flags);
-  await (id === undefined ? showWorld(client, flags) : showRun(client, id, flags));
+  const connection = await connect(flags);
+  await (id === undefined ? showWorld(connection, flags) : showRun(connection, id, flags));
 }
 
-async function showWorld(client: Client, { json }: StatusFlags): Promise<void> {
-  const [world, runs, members] = await Promise.all([
+async function showWorld(connection: Connection, { json }: StatusFlags): Promise<void> {
+  const { client } = connection;
+  const [world, runs, members, inNeed] = await Promise.all([
     client.worlds.get(),
     client.runs.list({ limit: RUNS_SHOWN }),
     client.agents.list({ limit: MEMBERS_SHOWN }),
+    tasksInNeed(client, NEEDS_SHOWN + 1),
   ]);
-  if (json) return printJson({ world, runs, members });
+  const needs = await needsOf(connection, runs.items, inNeed);
+  if (json) return printJson({ world, runs, members, needs });
 
   print(`World ${world.name} at ${client.url}`, "bold");
   if (world.goal) print(oneLine(world.goal));
+  printStop(connection, world);
   print(runs.items.length > 0 ? "" : "\nNo runs yet. Start one with `sharedworld run PLAN`.");
   const rows = runs.items.map((run) => ({
     run: run.id,
-    state: run.state,
+    state: stateOf(run),
     time: durationOf(run),
     tasks: countsOf(run),
     title: oneLine(run.title, 60),
@@ -69,24 +79,57 @@ async function showWorld(client: Client, { json }: StatusFlags): Promise<void> {
   const people = members.items.map((member) => ({ ...member, member: member.name }));
   printTable(people, ["member", "role", "kind", "state", "skills"]);
   if (members.hasMore) print("More members: sharedworld agents list --all", "dim");
+  printNeeds(needs);
 }
 
-async function showRun(client: Client, id: string, { json, all }: StatusFlags): Promise<void> {
+async function showRun(connection: Connection, id: string, { json, all }: StatusFlags) {
+  const { client, commandLine } = connection;
   const run = await client.runs.get({ id });
   const tasks: Task[] = [];
   const query = { run: id, limit: limits.pageItems };
   for await (const task of everyItem(client.tasks.list, query)) tasks.push(task);
-  if (json) return printJson({ ...run, tasks });
+  const needs = await needsOf(connection, [run], tasks.filter(needsSomeone));
+  if (json) return printJson({ ...run, tasks, needs });
 
   print(oneLine(run.title), "bold");
   printHeadline(run);
+  if (!run.endedAt) printStop(connection, await client.worlds.get());
+  if (run.paused) print(`Resume it: ${commandLine(["tasks", "resume", id])}`);
   print("");
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const shown = all || tasks.length <= TASKS_SHOWN ? tasks : mostUrgent(tasks);
-  const rows = shown.map((task) => ({ ...task, detail: oneLine(situationOf(task, byId)) }));
-  printTable(rows, ["id", "key", "state", "detail"]);
+  const rows = shown.map((task) => ({
+    ...task,
+    state: stateOf(task),
+    budget: spendingOf(task.budget),
+    detail: oneLine(situationOf(task, byId)),
+  }));
+  printTable(rows, ["id", "key", "state", "budget", "detail"]);
   if (shown.length < tasks.length) print(`${tasks.length - shown.length} more with --all.`, "dim");
+  printNeeds(needs);
   if (run.result) printResult(run.result);
+}
+
+async function needsOf(connection: Connection, runs: Run[], tasks: Task[]): Promise<Need[]> {
+  // The root of a plan is not listed among the tasks.
+  const roots = runs
+    .filter((run) => run.blocked && !tasks.some((task) => task.id === run.id))
+    .map(({ id }) => connection.client.tasks.get({ id }));
+  const remedies = new Remedies(connection);
+  const inNeed = [...(await Promise.all(roots)), ...tasks];
+  return Promise.all(inNeed.map((task) => needOf(task, remedies)));
+}
+
+function printNeeds(needs: Need[]): void {
+  if (needs.length > 0) print("\nWaiting for someone to act:", "bold");
+  for (const need of needs.slice(0, NEEDS_SHOWN)) writeNeed(print, need);
+  if (needs.length > NEEDS_SHOWN) print("More are shown as these are dealt with.", "dim");
+}
+
+function printStop({ commandLine }: Connection, { stopped }: World): void {
+  if (!stopped) return;
+  const text = `The world has been stopped since ${stopped.at}: ${oneLine(stopped.reason)}`;
+  writeNeed(print, { text, commands: [commandLine(["worlds", "resume"])] });
 }
 
 function mostUrgent(tasks: Task[]): Task[] {

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import type { AttemptReport, Handler, WorkOptions } from "../../client/index.ts";
+import type { Handler, WorkOptions } from "../../client/index.ts";
 import { wait } from "../../protocol/values.ts";
 import { connect } from "../connection.ts";
 import { badInput } from "../exits.ts";
@@ -7,20 +7,21 @@ import { commaSeparated, type SharedFlags, withSharedOptions } from "../flags.ts
 import { runJob } from "../runner/handler.ts";
 import { IdleHint } from "../runner/idle-hint.ts";
 import { GRACE_MS, type Launch } from "../runner/process.ts";
+import { printAttempt } from "../runner/reports.ts";
 import { StartError } from "../runner/starting.ts";
-import { STYLES } from "../runs/wording.ts";
-import { note, print, printJsonLine } from "../terminal/output.ts";
-import { oneLine } from "../terminal/text.ts";
+import { note } from "../terminal/output.ts";
 
 /** Time for the programs to end, and then for their tasks to be given back. */
 const SHUTDOWN_MS = GRACE_MS + 4000;
 
 const INTERFACE = `
 The command runs once for each attempt, without a shell.
-  Standard input    the task as one line of JSON, with its dependencies' results
+  Standard input    the task as one line of JSON, with its dependencies' and children's results
   Standard output   the result: text, any JSON, or {"summary": ..., "output": ...}
   Exit code         0 submits the result; any other fails the attempt
   Files             $SHAREDWORLD_OUT/shared/x.md is uploaded as shared/x.md
+  A review or check prints {"summary": ..., "verdict": "approve" or "reject"}
+  To delegate or ask, it calls \`sharedworld attempts delegate\`, \`ask\` and so on, and exits
 
 Example:
   sharedworld work --role reviewer --concurrency 4 -- python3 review.py`;
@@ -41,7 +42,7 @@ export function workCommand(): Command {
     .option("--agent <name>", "Work as this lasting agent, which is made if need be.")
     .option(
       "--kind <kind>",
-      "A kind of task to take; `work` unless set. (repeatable)",
+      "A kind of task to take, such as `review` or `check`; `work` unless set. (repeatable)",
       commaSeparated,
     )
     .option("-c, --concurrency <n>", "How many tasks run at once; 1 unless set.", Number)
@@ -70,7 +71,7 @@ async function work(command: Launch["command"], flags: WorkFlags): Promise<void>
       note(`Working as ${member.name} (role ${member.role}) in world ${client.world}.`, "dim");
       void hint.watch(member);
     },
-    onAttempt: (report) => printAttempt(report, flags),
+    onAttempt: (report) => printAttempt(report, flags.json),
   };
   const handler: Handler = (job) =>
     hint.whileBusy(runJob(command, job)).catch((error: unknown) => {
@@ -97,16 +98,6 @@ function stopOnSignals(stop: AbortController): void {
       setTimeout(() => process.exit(), SHUTDOWN_MS).unref();
     });
   }
-}
-
-function printAttempt({ outcome, task, error }: AttemptReport, { json }: WorkFlags): void {
-  const { id, key, run, state, result, lastAttempt } = task;
-  const why = error instanceof Error ? error.message : lastAttempt?.reason;
-  const summary = outcome === "submitted" ? (result?.summary ?? null) : null;
-  const reason = summary === null ? (why ?? null) : null;
-  const step = summary === null ? outcome : state;
-  if (json) printJsonLine({ outcome, task: id, key, run, state, summary, reason });
-  else print(`${step.padEnd(10)}${key}  ${oneLine(summary ?? reason ?? "", 300)}`, STYLES[step]);
 }
 
 function parseIdle(text: string): string {

@@ -1,4 +1,11 @@
-import type { Job, ResultDraft } from "../../client/index.ts";
+import {
+  type Dependency,
+  everyItem,
+  type Job,
+  limits,
+  type ResultDraft,
+  type Task,
+} from "../../client/index.ts";
 import { type Launch, runProcess } from "./process.ts";
 import { resultOf } from "./result.ts";
 import { uploadFiles } from "./uploads.ts";
@@ -8,18 +15,35 @@ import { createWorkspace, type Workspace } from "./workspace.ts";
 export async function runJob(command: Launch["command"], job: Job): Promise<ResultDraft> {
   const { task, signal } = job;
   const expected = task.contract.artifacts ?? [];
-  const input = `${JSON.stringify({ ...task, dependencies: await job.dependencies() })}\n`;
+  const [dependencies, children] = await Promise.all([job.dependencies(), childrenOf(job)]);
+  const input = `${JSON.stringify({ ...task, dependencies, children })}\n`;
   const workspace = await createWorkspace(expected);
   try {
     const exit = await runProcess({ command, input, env: environmentOf(job, workspace), signal });
     // A program that was stopped has not finished, whatever its exit code.
     signal.throwIfAborted();
     const result = resultOf(exit);
+    checkVerdict(task, result);
     await uploadFiles(job, result, workspace);
     return result;
   } finally {
     await workspace.remove();
   }
+}
+
+async function childrenOf({ client, task }: Job): Promise<Dependency[]> {
+  const children: Dependency[] = [];
+  if (task.children === 0) return children;
+  const query = { id: task.id, limit: limits.pageItems };
+  for await (const child of everyItem(client.tasks.children, query)) children.push(child);
+  return children;
+}
+
+/** The world would ask for a verdict even of a program that printed one without a summary. */
+function checkVerdict({ kind }: Task, { output, verdict }: ResultDraft): void {
+  const isBare = typeof output === "object" && output !== null && "verdict" in output;
+  if (kind === "work" || kind === "question" || verdict !== undefined || !isBare) return;
+  throw new Error('Print a summary with the verdict: {"summary": "…", "verdict": "approve"}.');
 }
 
 function environmentOf({ client, task, attempt }: Job, { out }: Workspace): NodeJS.ProcessEnv {

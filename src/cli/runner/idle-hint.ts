@@ -1,7 +1,8 @@
 import { isRefusal, UnreachableError } from "../../client/errors.ts";
-import type { Client, Member } from "../../client/index.ts";
+import type { CallOptions, Client, Member } from "../../client/index.ts";
 import { pause } from "../../client/retries.ts";
 import { kindFlags, memberFlags } from "../runs/demands.ts";
+import { possibleTakers, takerOf } from "../runs/takers.ts";
 import { note } from "../terminal/output.ts";
 import { counted, shellWords } from "../terminal/text.ts";
 
@@ -40,24 +41,31 @@ export class IdleHint {
   async look(): Promise<void> {
     const { signal } = this.#over;
     if (this.#busy > 0) return;
-    const ready = await this.#client.tasks
-      .list({ state: "ready" }, { signal, retryFor: "0s" })
-      .catch((error: unknown) => {
+    const { needs = [], hasMore } =
+      (await this.#needs({ signal, retryFor: "0s" }).catch((error: unknown) => {
         // A hint is worth no retry, and a role that may not list tasks gets none.
         if (signal.aborted || isRefusal(error) || error instanceof UnreachableError) return;
         throw error;
-      });
-    if (!ready || signal.aborted) return;
+      })) ?? {};
+    if (signal.aborted) return;
 
-    const needs = ready.items
-      .map((task) => [...memberFlags(task, this.#member), ...kindFlags(task, this.#kinds)])
-      .map(shellWords)
-      .filter(Boolean);
     for (const [flags, { length }] of [...Map.groupBy(needs, String)].slice(0, NEEDS_SHOWN)) {
-      const tasks = `${ready.hasMore ? "At least " : ""}${counted(length, "ready task")}`;
+      const tasks = `${hasMore ? "At least " : ""}${counted(length, "ready task")}`;
       note(`${tasks} ${length === 1 ? "needs" : "need"} ${flags}`, "yellow");
     }
     if (needs.length > 0) this.close();
+  }
+
+  /** The flags that each ready task lacks. No flag would give a worker what is a person's. */
+  async #needs(options: CallOptions) {
+    const { items, hasMore } = await this.#client.tasks.list({ state: "ready" }, options);
+    const members = items.length > 0 ? await possibleTakers(this.#client, options) : [];
+    const needs = items
+      .filter((task) => takerOf(task, members).kind !== "person")
+      .map((task) => [...memberFlags(task, this.#member), ...kindFlags(task, this.#kinds)])
+      .map(shellWords)
+      .filter(Boolean);
+    return { needs, hasMore };
   }
 
   close(): void {

@@ -2,19 +2,26 @@ import { isRefusal, limits, type Member, type Run, type Task } from "../../clien
 import type { Connection } from "../connection.ts";
 import { note } from "../terminal/output.ts";
 import { kindFlags, memberFlags } from "./demands.ts";
+import { needOf, writeNeed } from "./needs.ts";
+import { Remedies } from "./remedies.ts";
+import { isAsking } from "./takers.ts";
 import { claimantOf } from "./wording.ts";
 
 const LOOK_EVERY_MS = 1000;
 const ADVICE_AT_ONCE = 10;
+/** Holds that outlast the work in hand. A cap or a budget frees itself as that work ends. */
+const LASTING_HOLDS = ["world_stopped", "paused", "series", "role_held"];
 
 /**
  * Says which worker to start when a run's ready tasks have nobody to claim them. An idle worker
- * would have claimed them at once, so only the members that are busy count as present.
+ * would have claimed them at once, so only the members that are busy count as present. Where no
+ * worker could claim them, as in a stopped world, it says that instead.
  */
 export class WorkerAdvice {
   readonly #connection: Connection;
   readonly #members = new Map<string, Member>();
   readonly #given = new Set<string>();
+  readonly #holdsSaid = new Set<string>();
   readonly #lately = new Set<string>();
   #suspected = new Set<string>();
   #lookedAt = Date.now();
@@ -38,20 +45,41 @@ export class WorkerAdvice {
   async look(run: Run): Promise<void> {
     if (Date.now() - this.#lookedAt < LOOK_EVERY_MS) return;
     const unserved = run.counts.ready > 0 ? await this.#unserved(run).catch(noneIfRefused) : [];
-    const wanted = new Map(unserved.toReversed().map((task) => [this.#commandFor(task), task]));
-    const fresh = [...wanted].filter(([command]) => !this.#given.has(command));
+    const wanted = new Map(unserved.toReversed().map((task) => [demandOf(task), task]));
+    // A demand that was met may come again, as when a review needs a second member.
+    for (const demand of this.#given) if (!wanted.has(demand)) this.#given.delete(demand);
+    if (wanted.size === 0) this.#holdsSaid.clear();
+    const fresh = [...wanted].filter(([demand]) => !this.#given.has(demand));
 
     // A worker between two tasks looks absent for a moment, so it must be missed twice.
-    const due = fresh.filter(([command]) => this.#suspected.has(command));
-    for (const [command, task] of due.slice(0, ADVICE_AT_ONCE)) {
-      this.#given.add(command);
-      note(`No worker is there for ${task.key} (${claimantOf(task)}). Start one:`, "yellow");
-      note(`  ${command}`);
+    const due = fresh.filter(([demand]) => this.#suspected.has(demand));
+    const remedies = new Remedies(this.#connection);
+    for (const [, task] of due.slice(0, ADVICE_AT_ONCE)) {
+      await this.#advise(task, remedies).catch(noneIfRefused);
     }
     this.#suspected = new Set(wanted.keys());
     this.#isSettled = due.length === fresh.length && this.#lately.size === 0;
     this.#lately.clear();
     this.#lookedAt = Date.now();
+  }
+
+  async #advise(task: Task, remedies: Remedies): Promise<void> {
+    const [cause] = (await this.#connection.client.tasks.why({ id: task.id })).causes;
+    if (cause?.reason === "claim" || cause?.reason === "no_eligible_member") {
+      this.#given.add(demandOf(task));
+      const need = await needOf(task, remedies);
+      const isForAPerson = (await remedies.takerOf(task)).kind === "person";
+      const text = `No worker is there for ${task.key} (${claimantOf(task)}). Start one:`;
+      writeNeed(note, isForAPerson ? need : { ...need, text });
+    } else if (
+      cause &&
+      LASTING_HOLDS.includes(cause.reason) &&
+      !this.#holdsSaid.has(cause.detail)
+    ) {
+      this.#holdsSaid.add(cause.detail);
+      const text = `${task.key} cannot start. ${cause.detail}`;
+      writeNeed(note, { text, commands: await remedies.forCause(cause) });
+    }
   }
 
   async #unserved(run: Run): Promise<Task[]> {
@@ -62,7 +90,8 @@ export class WorkerAdvice {
     const running = await tasks.list({ state: "running", limit });
     const holders = running.items.flatMap((task) => task.attempt?.agent ?? []);
     const busy = await Promise.all([...new Set([...this.#lately, ...holders])].map(this.#member));
-    return ready.items.filter((task) => !busy.some((member) => mayClaim(member, task)));
+    const forWorkers = ready.items.filter((task) => !isAsking(task.kind));
+    return forWorkers.filter((task) => !busy.some((member) => mayClaim(member, task)));
   }
 
   readonly #member = async (id: string): Promise<Member> => {
@@ -71,11 +100,10 @@ export class WorkerAdvice {
     this.#members.set(id, member);
     return member;
   };
+}
 
-  #commandFor(task: Task): string {
-    const words = ["work", ...memberFlags(task), ...kindFlags(task)];
-    return this.#connection.commandLine(words, ["--", "COMMAND"]);
-  }
+function demandOf(task: Task): string {
+  return JSON.stringify([...memberFlags(task), ...kindFlags(task)]);
 }
 
 function mayClaim(member: Member, task: Task): boolean {

@@ -1,17 +1,14 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { isFinal, isRefusal, limits, type Run } from "../../client/index.ts";
-import { FINAL_STATES } from "../../protocol/records/tasks.ts";
 import type { Connection } from "../connection.ts";
 import { exitCodes } from "../exits.ts";
 import { note, printJson } from "../terminal/output.ts";
 import { WorkerAdvice } from "./advice.ts";
+import { Attention } from "./attention.ts";
 import { exitCodeOf, printOutcome } from "./outcome.ts";
 import { Progress } from "./progress.ts";
 
-const TYPES = [
-  ...["run.ended", "attempt.ended", "task.ready", "task.claimed"],
-  ...FINAL_STATES.map((state) => `task.${state}`),
-];
+const TYPES = ["run.*", "task.*", "attempt.ended"];
 
 /** Lets events gather, so that a busy run is read in pages and not an event at a time. */
 const GATHER_MS = 100;
@@ -63,15 +60,17 @@ export async function followRun(
 async function watch(connection: Connection, first: Run, start: string, progress: Progress) {
   const { events, runs } = connection.client;
   const advice = new WorkerAdvice(connection);
+  const attention = new Attention(connection);
   const query = { run: first.id, types: TYPES, limit: limits.pageItems };
   let run = first;
   let cursor = start;
   for (;;) {
-    const patience = advice.isSettled ? "20s" : "1s";
+    const patience = advice.isSettled && attention.isSettled ? "20s" : "1s";
     const page = await events.list({ ...query, cursor, wait: run.endedAt ? "0s" : patience });
     cursor = page.cursor;
     for (const event of page.items) {
       progress.show(event);
+      attention.saw(event);
       advice.saw(event.actorName && event.actor);
     }
     if (page.hasMore) continue;
@@ -80,6 +79,7 @@ async function watch(connection: Connection, first: Run, start: string, progress
     run = await runs.get({ id: run.id });
     progress.update(run);
     if (isFinal(run.state)) continue;
+    await attention.look(run);
     await advice.look(run);
     await pause(Math.max(GATHER_MS, run.counts.total * GATHER_MS_PER_TASK));
   }

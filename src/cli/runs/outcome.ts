@@ -1,22 +1,32 @@
-import type { Result, Run } from "../../client/index.ts";
+import { isFinal, type Result, type Run } from "../../client/index.ts";
 import type { Connection } from "../connection.ts";
 import { exitCodes } from "../exits.ts";
 import { print } from "../terminal/output.ts";
 import { printRecord } from "../terminal/tables.ts";
 import { oneLine } from "../terminal/text.ts";
-import { countsOf, durationOf, STYLES, situationOf } from "./wording.ts";
+import { countsOf, durationOf, STYLES, situationOf, spendingOf, stateOf } from "./wording.ts";
 
 const TASKS_SHOWN = 10;
 
 export function exitCodeOf({ state }: Run): number {
-  const hasOwn = state === "completed" || state === "partial" || state === "cancelled";
-  return exitCodes[hasOwn ? state : "failed"];
+  return exitCodes[isFinal(state) ? state : "failed"];
 }
 
 export function printHeadline(run: Run): void {
   const time = `${run.endedAt ? "after" : "for"} ${durationOf(run)}`;
-  print(`Run ${run.id} ${run.state} ${time}: ${countsOf(run)}.`, STYLES[run.state] ?? "bold");
+  print(`Run ${run.id} ${stateOf(run)} ${time}: ${countsOf(run)}.`, STYLES[run.state] ?? "bold");
   if (run.state !== "completed" && run.stopDetail) print(run.stopDetail);
+  // That reason names the gaps already.
+  if (run.stopReason !== "children_incomplete") printGaps(run);
+  const spending = spendingOf(run.budget, run.usage);
+  if (spending) print(`Used: ${spending}.`);
+}
+
+/** What the run had to do without. Even a completed one may lack its optional tasks. */
+function printGaps({ gaps }: Run): void {
+  const named = gaps.slice(0, TASKS_SHOWN).map(({ key, state }) => `${key} (${state})`);
+  const more = gaps.length > named.length ? ", and more" : "";
+  if (named.length > 0) print(`Gaps: ${named.join(", ")}${more}.`, "yellow");
 }
 
 export function printResult({ summary, status: _, output, evidence, ...rest }: Result): void {

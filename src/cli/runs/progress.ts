@@ -2,11 +2,17 @@ import { isFinal, type Run, type WorldEvent } from "../../client/index.ts";
 import { FINAL_STATES } from "../../protocol/records/tasks.ts";
 import { isLive, note, print, setFooter } from "../terminal/output.ts";
 import { counted, oneLine, span } from "../terminal/text.ts";
-import { countsOf, durationOf, STYLES } from "./wording.ts";
+import { countsOf, durationOf, inWords, STYLES, stepLine } from "./wording.ts";
 
 const BAR_CELLS = 24;
 const RUNNING_SHOWN = 8;
 const REDRAW_MS = 250;
+
+/** The verbs of task and run events that get a line, besides claims and endings. */
+const TURNS = [
+  ...["verifying", "returned", "blocked", "unblocked"],
+  ...["paused", "resumed", "reassigned", "retried", "stopping"],
+];
 
 /** Shows a run going on: a line for each step and, on a terminal, a footer of what runs now. */
 export class Progress {
@@ -33,20 +39,25 @@ export class Progress {
   }
 
   show({ type, subject, data, at, actorName }: WorldEvent): void {
-    const key = String(data.key);
-    const state = type.replace("task.", "");
+    const key = String(data.key ?? "the run");
+    const [, verb = ""] = type.split(".");
     if (type === "task.claimed") {
       const label = `${key}  ${actorName}${data.number === 1 ? "" : `, attempt ${data.number}`}`;
       this.#running.set(subject, { label, since: Date.parse(at) });
       if (!this.#redraw) this.#line("started", label);
     } else if (type === "attempt.ended") {
       this.#running.delete(String(data.task));
-      this.#line("attempt", `${key}  ${String(data.outcome).replaceAll("_", " ")}`);
-    } else if (isFinal(state)) {
+      this.#line("attempt", `${key}  ${inWords(data.outcome)}`);
+    } else if (isFinal(verb)) {
       const since = this.#running.get(subject)?.since;
       this.#running.delete(subject);
-      const why = String(data.stopReason).replaceAll("_", " ");
-      this.#line(state, `${key}  ${since === undefined ? why : span(Date.parse(at) - since)}`);
+      const why = inWords(data.stopReason);
+      this.#line(verb, `${key}  ${since === undefined ? why : span(Date.parse(at) - since)}`);
+    } else if (TURNS.includes(verb)) {
+      if (["verifying", "returned", "blocked"].includes(verb)) this.#running.delete(subject);
+      this.#line(verb, `${key}  ${inWords(data.reason ?? data.outcome ?? data.stopReason ?? "")}`);
+    } else if (verb === "ready" || verb === "waiting") {
+      this.#running.delete(subject);
     }
   }
 
@@ -56,7 +67,7 @@ export class Progress {
   }
 
   #line(step: string, text: string): void {
-    this.#write(`${step.padEnd(10)}${text}`, STYLES[step]);
+    this.#write(stepLine(step, text), STYLES[step]);
   }
 
   #draw(): void {

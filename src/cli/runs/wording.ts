@@ -1,6 +1,9 @@
 import type { Run, Task, TaskState } from "../../client/index.ts";
 import type { Style } from "../terminal/output.ts";
 import { counted, span } from "../terminal/text.ts";
+import { isAsking } from "./takers.ts";
+
+const KEYS_NAMED = 3;
 
 const COUNTED: TaskState[] = [
   "completed",
@@ -8,6 +11,8 @@ const COUNTED: TaskState[] = [
   "failed",
   "cancelled",
   "skipped",
+  "blocked",
+  "verifying",
   "running",
   "ready",
   "waiting",
@@ -19,7 +24,32 @@ export const STYLES: Record<string, Style> = {
   failed: "red",
   cancelled: "yellow",
   skipped: "dim",
+  blocked: "red",
+  returned: "yellow",
 };
+
+export function inWords(code: unknown): string {
+  return String(code).replaceAll("_", " ");
+}
+
+export function stepLine(step: string, text: string): string {
+  return `${step.padEnd(9)} ${text}`.trimEnd();
+}
+
+/** `running`, or `running (paused)`. */
+export function stateOf({ state, paused, stopping }: Run | Task): string {
+  if (stopping) return `${state} (stopping)`;
+  return paused ? `${state} (paused)` : state;
+}
+
+/** `tokens 1200 of 5000 (500 in reserve), steps 4`: each unit that was used or has a budget. */
+export function spendingOf(budget: Run["budget"], usage: Run["usage"] = {}): string {
+  const budgeted = Object.entries(budget).map(([unit, { spent, total, reserve }]) => {
+    return `${unit} ${spent} of ${total}${reserve > 0 ? ` (${reserve} in reserve)` : ""}`;
+  });
+  const others = Object.entries(usage).filter(([unit]) => !Object.hasOwn(budget, unit));
+  return [...budgeted, ...others.map(([unit, amount]) => `${unit} ${amount}`)].join(", ");
+}
 
 /** `3 completed, 1 running`. */
 export function countsOf({ counts }: Run): string {
@@ -41,32 +71,45 @@ export function claimantOf({ kind, role, skill, assignee }: Task): string {
 /** What a task waits for, who holds it, or why it ended. `others` are its run's tasks by id. */
 export function situationOf(task: Task, others = new Map<string, Task>()): string {
   const { attempt, lastAttempt } = task;
-  if (task.result) return task.result.summary;
+  if (task.result) return [task.result.verdict, task.result.summary].filter(Boolean).join(": ");
+  if (task.blocked) return task.blocked.detail;
   if (task.stopReason && !task.stopping) return endingOf(task);
   if (attempt) {
     const doing = task.stopping ? "stopping" : attempt.progress;
     return `${attempt.agentName}, attempt ${attempt.number}${doing ? `: ${doing}` : ""}`;
   }
+  if (task.state === "verifying") return `waits for ${openBelow(task, others) || "its verdict"}`;
+  if (task.state === "ready" && isAsking(task.kind)) return `waits for an answer: ${task.title}`;
   const awaited =
     task.state === "ready" ? `a claim by ${claimantOf(task)}` : awaitedBy(task, others);
-  const before = lastAttempt && `; last attempt: ${lastAttempt.reason ?? lastAttempt.outcome}`;
-  return `waits for ${awaited}${before ?? ""}`;
+  const isTelling = lastAttempt && lastAttempt.outcome !== "parked";
+  const before = isTelling ? `; last attempt: ${lastAttempt.reason ?? lastAttempt.outcome}` : "";
+  return `waits for ${awaited}${before}`;
 }
 
 function endingOf({ stopReason, stopDetail, lastAttempt }: Task): string {
-  const ending = stopDetail ?? String(stopReason).replaceAll("_", " ");
+  const ending = stopDetail ?? inWords(stopReason);
   const reason = lastAttempt?.outcome === "failed" ? lastAttempt.reason : null;
   return reason && !ending.includes(reason) ? `${ending} Last attempt: ${reason}` : ending;
 }
 
-function awaitedBy({ waitsFor, dependsOn }: Task, others: Map<string, Task>): string {
+function awaitedBy(task: Task, others: Map<string, Task>): string {
+  const { waitsFor, dependsOn } = task;
   if (waitsFor?.dependencies) {
-    const open = dependsOn.map((id) => others.get(id)).filter((one) => one?.endedAt === null);
-    const named = open.slice(0, 3).map((one) => one?.key);
-    const unnamed = waitsFor.dependencies - named.length;
-    if (named.length === 0) return counted(unnamed, "task");
-    return named.join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
+    const dependencies = dependsOn.flatMap((id) => others.get(id) ?? []);
+    return openKeys(dependencies) || counted(waitsFor.dependencies, "task");
   }
-  if (waitsFor?.children) return counted(waitsFor.children, "subtask");
+  if (waitsFor?.children) return openBelow(task, others) || counted(waitsFor.children, "subtask");
   return waitsFor?.until ? `its retry at ${waitsFor.until}` : "the world";
+}
+
+function openBelow({ id }: Task, others: Map<string, Task>): string {
+  return openKeys([...others.values()].filter((one) => one.parent === id));
+}
+
+/** `a, b, c and 2 more`: those of the tasks that have not ended. */
+function openKeys(tasks: Task[]): string {
+  const keys = tasks.filter((one) => one.endedAt === null).map((one) => one.key);
+  const unnamed = keys.length - KEYS_NAMED;
+  return keys.slice(0, KEYS_NAMED).join(", ") + (unnamed > 0 ? ` and ${unnamed} more` : "");
 }

@@ -1,3 +1,4 @@
+import type { Input } from "../../protocol/catalogue.ts";
 import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
@@ -10,6 +11,8 @@ export interface IdentityOptions {
   skills?: string[] | undefined;
   /** With a tenant key, a lasting agent to work as. It is made if it does not exist. */
   agent?: string | undefined;
+  /** With `check` among them, the member that is made is a checker. */
+  kinds?: Input<"claims.create">["kinds"];
 }
 
 export interface Identity {
@@ -30,8 +33,9 @@ export async function identify(client: Client, options: IdentityOptions): Promis
 
   const { role = "worker", skills = [], agent } = options;
   const name = agent ?? passingName(role);
+  const kind = options.kinds?.includes("check") ? "checker" : "agent";
   const { token, ...member } = await client.agents
-    .create({ name, role, skills })
+    .create({ name, role, kind, skills })
     .catch((error: unknown) => {
       if (agent === undefined || !isRefusal(error, "name_taken")) throw error;
       return client.agents.issueToken({ agent });
@@ -52,13 +56,16 @@ function passingName(role: string): string {
   return [...role].slice(0, (limits.nameChars - suffix.length) / 2).join("") + suffix;
 }
 
-function expected(member: Member, { role, skills = [], agent }: IdentityOptions): Member {
+function expected(member: Member, { role, skills = [], agent, kinds }: IdentityOptions): Member {
   const { name } = member;
   if (agent !== undefined && agent !== member.id && !sameName(agent, name)) {
     throw badInput("agent", `is ${agent}, and the token is ${name}'s`);
   }
   if (role !== undefined && !sameName(role, member.role)) {
     throw badInput("role", `is ${role}, and ${name} has the role ${member.role}`);
+  }
+  if (kinds?.length === 1 && kinds[0] === "check" && member.kind !== "checker") {
+    throw badInput("kinds", `is check, and ${name} is not a member of the kind checker`);
   }
   const lacking = skills.find((skill) => !member.skills.some((has) => sameName(has, skill)));
   if (lacking !== undefined)

@@ -1,0 +1,62 @@
+import { type Client, everyItem, type Input, type Task } from "../../client/index.ts";
+import type { print } from "../terminal/output.ts";
+import { oneLine } from "../terminal/text.ts";
+import type { Remedies } from "./remedies.ts";
+import { ASKING_KINDS, isAsking } from "./takers.ts";
+
+/** A task that goes no further until someone acts, in words, with the commands that would do. */
+export interface Need {
+  task: string;
+  run: string;
+  text: string;
+  commands: string[];
+}
+
+export function needsSomeone({ state, kind, stopping }: Task): boolean {
+  return !stopping && (state === "blocked" || (state === "ready" && isAsking(kind)));
+}
+
+/** The blocked tasks and open requests of a run, or of the world: up to `most` of each sort. */
+export async function tasksInNeed(client: Client, most: number, run?: string): Promise<Task[]> {
+  const sorts: Input<"tasks.list">[] = [
+    { state: "blocked" },
+    ...ASKING_KINDS.map((kind) => ({ state: "ready" as const, kind })),
+  ];
+  const firstOf = async (sort: Input<"tasks.list">) => {
+    const found: Task[] = [];
+    for await (const task of everyItem(client.tasks.list, { ...sort, run, limit: most })) {
+      if (found.push(task) === most) break;
+    }
+    return found;
+  };
+  return (await Promise.all(sorts.map(firstOf))).flat().filter(needsSomeone);
+}
+
+export async function needOf(task: Task, remedies: Remedies): Promise<Need> {
+  const commands = await remedies.forTask(task);
+  return { task: task.id, run: task.run, text: await textOf(task, remedies), commands };
+}
+
+export function writeNeed(write: typeof print, need: Pick<Need, "text" | "commands">): void {
+  write(need.text, "yellow");
+  for (const command of need.commands) write(`  ${command}`);
+}
+
+async function textOf(task: Task, remedies: Remedies): Promise<string> {
+  const name = task.kind === "group" ? `Run ${task.id}` : task.key;
+  if (task.blocked) return `${name} is blocked: ${oneLine(task.blocked.detail, 500)}`;
+  const { kind } = await remedies.takerOf(task);
+  const who = task.assignee ?? `${kind === "agent" ? "an" : "a"} ${kind}`;
+  return `${name} waits for ${who}: ${oneLine(askedIn(task), 1000)}`;
+}
+
+/** Nobody should approve an action without seeing its details, or work without its versions. */
+function askedIn({ id, kind, title, description, input, subject }: Task): string {
+  if (subject) return [title, ...subject.artifacts].join(" ");
+  if (kind === "question") return description ?? title;
+  if (kind !== "approval") return title;
+  const details = typeof input === "object" && input && "details" in input ? input.details : null;
+  const spelt = details === null ? "" : JSON.stringify(details);
+  const shown = spelt.length > 500 ? `the details in \`tasks get ${id}\`` : spelt;
+  return `${title}${shown && ` with ${shown}`}. ${description ?? ""}`;
+}

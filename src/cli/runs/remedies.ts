@@ -1,0 +1,111 @@
+import type { Cause, Member, Task, World } from "../../client/index.ts";
+import type { Connection } from "../connection.ts";
+import { kindFlags, memberFlags } from "./demands.ts";
+import { possibleTakers, type Taker, takerOf } from "./takers.ts";
+
+const RETRYABLE = ["failed", "partial", "cancelled", "skipped"];
+
+/** Spells out the commands that would move a task on. Words in capitals are the reader's to fill in. */
+export class Remedies {
+  readonly #connection: Connection;
+  #members: Promise<Member[]> | undefined;
+  #world: Promise<World> | undefined;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  async forCause({ reason, task: { id } }: Cause): Promise<string[]> {
+    const { client, commandLine } = this.#connection;
+    switch (reason) {
+      case "world_stopped":
+      case "role_held":
+        return [commandLine(["worlds", "resume"])];
+      case "paused":
+        return this.#resuming(id);
+      case "ended":
+        return this.#retrying(await client.tasks.get({ id }));
+      case "blocked":
+      case "claim":
+      case "no_eligible_member":
+        return this.forTask(await client.tasks.get({ id }));
+      default:
+        return [];
+    }
+  }
+
+  /** For a task that is blocked, or ready. */
+  async forTask(task: Task): Promise<string[]> {
+    const { commandLine } = this.#connection;
+    const unblock = (...flags: string[]) => commandLine(["tasks", "unblock", task.id, ...flags]);
+    switch (task.blocked?.reason) {
+      case undefined:
+        return this.#taking(task);
+      case "effect_unconfirmed":
+        return [unblock("--happened"), unblock("--no-happened")];
+      case "unclaimed":
+        return [unblock(), ...(await this.#taking(task))];
+      default:
+        return [unblock()];
+    }
+  }
+
+  async takerOf(task: Task): Promise<Taker> {
+    this.#members ??= possibleTakers(this.#connection.client);
+    return takerOf(task, await this.#members);
+  }
+
+  async #taking(task: Task): Promise<string[]> {
+    const { commandLine } = this.#connection;
+    const { kind, member } = await this.takerOf(task);
+    if (kind === "agent" || (kind === "checker" && task.kind === "work")) {
+      return [commandLine(["work", ...memberFlags(task), ...kindFlags(task)], ["--", "COMMAND"])];
+    }
+    const name = member?.name ?? task.assignee ?? (kind === "checker" ? "ci" : "NAME");
+    const enrolling = member ? [] : [await this.#enrolling(task, name, kind)];
+    const answering = answersTo(task).map((words) => [...words, "--as", name]);
+    return [...enrolling, ...answering].map((words) => commandLine(words));
+  }
+
+  async #enrolling({ role, skill }: Task, name: string, kind: string): Promise<string[]> {
+    const skills = skill === null ? [] : ["--skills", skill];
+    const roles = ["--role", role ?? (await this.#anyRole())];
+    return ["agents", "create", "--name", name, ...roles, ...skills, "--kind", kind];
+  }
+
+  /** Once a charter lists roles there are no others, and which to give is not ours to choose. */
+  async #anyRole(): Promise<string> {
+    this.#world ??= this.#connection.client.worlds.get();
+    const listed = Object.keys((await this.#world).roles);
+    return listed.length === 0 || listed.includes("worker") ? "worker" : "ROLE";
+  }
+
+  /** A pause holds everything below it, so it may stand on any task above. */
+  async #resuming(start: string): Promise<string[]> {
+    const { client, commandLine } = this.#connection;
+    const commands: string[] = [];
+    for (let id: string | null = start; id !== null; ) {
+      const task: Task = await client.tasks.get({ id });
+      if (task.paused) commands.push(commandLine(["tasks", "resume", id]));
+      id = task.parent;
+    }
+    return commands;
+  }
+
+  #retrying({ id, state, replacedBy, kind, subject }: Task): string[] {
+    const { commandLine } = this.#connection;
+    if (replacedBy !== null) return [commandLine(["why", replacedBy])];
+    const isPlanned = kind === "work" || kind === "group" || (kind === "review" && !subject);
+    return isPlanned && RETRYABLE.includes(state) ? [commandLine(["tasks", "retry", id])] : [];
+  }
+}
+
+function answersTo({ id, kind }: Task): string[][] {
+  if (kind === "work") return [["claims", "create", "--task", id]];
+  const answer = ["tasks", "answer", id];
+  if (kind === "question") return [[...answer, "--summary", "ANSWER"]];
+  return [
+    [...answer, "--verdict", "approve"],
+    [...answer, "--verdict", "reject", "--summary", "REASON"],
+  ];
+}
