@@ -45,7 +45,7 @@ function printCauses(alike: Remedied[]): void {
   if (!first) return;
   const { task, reason, detail, who, commands } = first;
   const names = alike.map((cause) => nameOf(cause.task)).join(", ");
-  const id = alike.length === 1 && task.kind !== "group" ? `${task.id}, ` : "";
+  const id = alike.length === 1 && !names.includes(task.id) ? `${task.id}, ` : "";
   const [until] = alike.flatMap((cause) => cause.until ?? []).sort();
   print(`\n${names} (${id}${task.state}): ${detail}`);
   if (reason !== "ended") print(`  Who:    ${who}`);
