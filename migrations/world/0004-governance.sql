@@ -30,6 +30,8 @@ CREATE TABLE requests (
   id TEXT NOT NULL,
   kind TEXT NOT NULL,
   action TEXT,
+  -- The effect that a permission is for, if the asker said.
+  effect TEXT,
   fingerprint TEXT NOT NULL,
   errand TEXT,
   outcome TEXT,
@@ -48,6 +50,7 @@ CREATE TABLE effects (
   origin TEXT NOT NULL,
   key TEXT NOT NULL,
   attempt TEXT NOT NULL,
+  fingerprint TEXT NOT NULL,
   done INTEGER NOT NULL,
   repeatable INTEGER NOT NULL,
   result TEXT,

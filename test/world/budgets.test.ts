@@ -210,3 +210,36 @@ test("a spent budget fails thousands of tasks in batches, and the run ends", asy
     failed: 1999,
   });
 });
+
+test("money that comes back funds a small task behind a large one", async () => {
+  const asks = { a: 60, b: 40, large: 70, small: 10 };
+  const tasks = Object.fromEntries(
+    Object.entries(asks).map(([key, amount]) => [key, { budget: tokens(amount) }]),
+  );
+  const { agent, submit } = await runOf(planOf(tasks, { budget: tokens(100) }));
+  await submit((await claimAll(agent))[1]);
+  expect((await claim(agent)).task.key).toBe("small");
+});
+
+test("tasks that wait for each other's money are blocked, and do not just hang (G6)", async () => {
+  const { world, agent, tasks } = await runOf(
+    planOf(many(2, { budget: tokens(60) }), { budget: tokens(100) }),
+  );
+  const [{ id }] = await claimAll(agent);
+  await agent.attempts.delegate({ id, tasks: [{ key: "c", title: "c", dependsOn: "t1" }] });
+  await world.pass("25h");
+  expect((await world.task(tasks.t1)).blocked.detail).toContain("set aside");
+});
+
+test("an urgent task that nobody can take pre-empts only once", async () => {
+  const { world, agent } = await runOf(planOf({ a: { lease: "1h" } }), {
+    concurrency: { world: 1 },
+  });
+  const first = await claim(agent);
+  await world.admin.tasks.create({ title: "Urgent", role: "nobody", priority: 5, preempt: true });
+  await world.pass("2s");
+  await first.release();
+  const second = await claim(agent);
+  await world.pass("5m");
+  expect((await second.heartbeat()).stop).toBeNull();
+});

@@ -287,3 +287,51 @@ test("a task may have 1,000 children, and a cancel reaches them all", async () =
   await world.admin.tasks.cancel({ id });
   expect((await world.admin.runs.wait({ id })).counts.cancelled).toBe(1001);
 });
+
+test("a task's holder can neither cancel nor replace a child that another set (G5)", async () => {
+  const { world, id, attempt } = await parentAttempt();
+  const audit = await world.admin.tasks.create({ title: "Audit", parent: id, role: "auditor" });
+  expect(await codeOf(attempt.client.tasks.cancel({ id: audit.id }))).toBe("not_permitted");
+  await world.admin.tasks.cancel({ id: audit.id });
+  expect(
+    await codeOf(attempt.client.tasks.create({ title: "Nothing", parent: id, replaces: audit.id })),
+  ).toBe("not_permitted");
+  await attempt.put("shared/a.md", "Unaudited.");
+  expect((await attempt.submit()).state).toBe("partial");
+  expect((await world.admin.artifacts.list()).items).toEqual([]);
+});
+
+test("a retried task delegates again, and its children repeat no effect", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const run = await world.admin.runs.create(planOf({ keep: { role: "other" } }));
+  const { id } = await world.admin.tasks.create({ title: "With no key", parent: run.id });
+  const states = [];
+  for (const round of range(2)) {
+    await delegate(await claim(agent), { x: [] });
+    const child = await claim(agent);
+    states.push((await child.client.effects.begin({ id: child.id, key: "pay" })).state);
+    await child.client.effects.confirm({ id: child.id, key: "pay" });
+    await child.submit();
+    await (await claim(agent)).fail({ retry: false });
+    if (round === 0) await world.admin.tasks.retry({ id });
+  }
+  expect(states).toEqual(["begun", "done"]);
+});
+
+test("a child has its parent's guards at the least", async () => {
+  const { agent, attempt } = await parentAttempt({}, { guards: { maxSteps: 5 } });
+  await delegate(attempt, { x: { guards: { maxSteps: 1000 } } });
+  expect((await (await claim(agent)).heartbeat({ usage: { steps: 6 } })).stop.reason).toContain(
+    "may take 5",
+  );
+});
+
+test("a spawner does not review its sub-agent's work (G5)", async () => {
+  const { agent, attempt } = await parentAttempt();
+  const spawned = await spawn(attempt, {
+    task: { key: "part", title: "x", contract: { review: { role: "worker" } } },
+  });
+  expect((await finish(clientFor(spawned.agent.token))).state).toBe("verifying");
+  expect(await agent.claims.create({ kinds: ["review"] })).toEqual({ attempt: null });
+});

@@ -207,3 +207,36 @@ test("each unconfirmed effect needs its own decision, and a repeatable one none"
     { key: "c" },
   ]);
 });
+
+test("a repeatable effect is repeated only as it was approved", async () => {
+  const {
+    attempts: [attempt],
+  } = await askers(["x"], { allow: ["worker"] });
+  await request(attempt, { details: "staging" });
+  await begin(attempt, { details: "staging", repeatable: true });
+  expect((await begin(attempt, { details: "staging", repeatable: true })).state).toBe("begun");
+  expect(await codeOf(begin(attempt, { details: "production" }))).toBe("approval_required");
+  await begin(attempt, { key: "harmless", repeatable: true });
+  expect(await codeOf(begin(attempt, { key: "harmless", action: "deploy" }))).toBe(
+    "approval_required",
+  );
+});
+
+test("a denied role cannot use a grant that its task was given", async () => {
+  const {
+    lead,
+    attempts: [attempt],
+  } = await askers(["x"], { allow: ["worker"], deny: ["coordinator"] });
+  await request(attempt);
+  await attempt.release();
+  expect(await codeOf(begin(await claim(lead)))).toBe("not_permitted");
+});
+
+test("grants for two effects of one action stand side by side", async () => {
+  const {
+    attempts: [attempt],
+  } = await askers(["x"], { allow: ["worker"] });
+  for (const key of ["eu", "us"]) await request(attempt, { effect: key, details: key });
+  for (const key of ["eu", "us"])
+    expect((await begin(attempt, { key, action: "deploy", details: key })).state).toBe("begun");
+});

@@ -241,3 +241,12 @@ test.each([
   await arrange(run);
   expect((await run.agent.tasks.why({ id: run.id })).causes[0].reason).toBe(reason);
 });
+
+test("retrying a task does not let a member restart a run that it may not steer (G9)", async () => {
+  const roles = { worker: {}, lead: { extends: "coordinator", assigns: ["worker"] } };
+  const { world, id, tasks } = await runOf({ a: { role: "worker" } }, {}, { roles });
+  await world.admin.tasks.cancel({ id });
+  expect(await codeOf((await world.agent("lee", "lead")).tasks.retry({ id: tasks.a }))).toBe(
+    "not_permitted",
+  );
+});

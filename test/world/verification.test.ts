@@ -316,3 +316,41 @@ test("a plan's tasks share one bound on the work of checking their schemas", asy
     /contract\.output/,
   );
 });
+
+test("an author cannot steer its own review, whatever its role or kind (G5)", async () => {
+  const { world, person, open } = await team();
+  for (const author of [await world.agent("lead", "coordinator"), person]) {
+    await world.admin.tasks.create({ title: "x", contract: { review: true } });
+    await finish(author);
+    const { id } = (await open("review")).at(-1);
+    expect(await codeOf(author.tasks.cancel({ id }))).toBe("not_permitted");
+    expect(await codeOf(author.tasks.reassign({ id, role: "worker" }))).toBe("not_permitted");
+  }
+});
+
+test("a planned review that rejects fails, and what depends on it does not start", async () => {
+  const { world, author, v1, answer } = await team();
+  const { tasks } = await world.admin.runs.create(
+    planOf({ a: [], look: { kind: "review", dependsOn: "a" }, ship: ["look"] }),
+  );
+  await finish(author);
+  expect(await answer(v1, "review", "reject")).toMatchObject({
+    state: "failed",
+    result: { verdict: "reject" },
+  });
+  expect(await world.stateOf(tasks.ship)).toBe("skipped");
+});
+
+test("a submission that an arbiter passed and an approver refused is arbitrated again (G6)", async () => {
+  const { world, author, v1, person, answer } = await team();
+  const { id } = await world.admin.tasks.create({
+    title: "x",
+    contract: { review: true, approval: true, rounds: 1 },
+  });
+  await finish(author);
+  await answer(v1, "review", "reject");
+  await answer(person, "arbitration", "approve");
+  await answer(person, "approval", "reject");
+  await answer(person, "arbitration", "reject");
+  expect(await world.stateOf(id)).toBe("failed");
+});

@@ -14,7 +14,7 @@ export interface AttemptReport {
    * be reached, before it could report.
    */
   outcome: "submitted" | "parked" | "handed_off" | "failed" | "released" | "lost";
-  /** The task as the world last gave it; after `submitted`, its state says if it was accepted. */
+  /** The task as the report's reply gave it, or else as it was claimed. After `submitted`, see its state. */
   task: Task;
   error?: unknown;
 }

@@ -27,7 +27,11 @@ export async function doOnce<Result>(
 
   const begun = await begin().catch(async (error: unknown) => {
     if (!isRefusal(error, "approval_required")) throw error;
-    await getApproval(waits, options.action ?? key, { details: options.details, reason });
+    await getApproval(waits, options.action ?? key, {
+      details: options.details,
+      reason,
+      effect: key,
+    });
     return begin();
   });
   if (begun.state === "done") return begun.result as Result;
@@ -38,10 +42,13 @@ export async function doOnce<Result>(
 async function getApproval(
   waits: Waits,
   action: string,
-  asking: Pick<EffectOptions, "details" | "reason">,
+  asking: Pick<EffectOptions, "details" | "reason"> & { effect: string },
 ) {
   const first = await waits.request(action, asking);
-  const { outcome, answer } = first.used
+  // A yes that was used, voided or left to lapse is not a no.
+  const isSpent =
+    first.used || first.outcome === "void" || (first.outcome === "expired" && first.by !== null);
+  const { outcome, answer } = isSpent
     ? await waits.request(action, { ...asking, again: true })
     : first;
   if (outcome !== "approved")

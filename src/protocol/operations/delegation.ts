@@ -112,6 +112,9 @@ export const delegationOperations = {
       ...report,
       action: name.describe("One of the charter's `actions`, or any other name."),
       details,
+      effect: key
+        .optional()
+        .describe("The key of the effect that it is for, to hold several grants for one action."),
       reason: note.optional().describe("Why, for whoever decides."),
       ...asking,
     }),

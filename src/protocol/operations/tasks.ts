@@ -101,7 +101,7 @@ export const taskOperations = {
     path: `${W}/tasks/{id}/children`,
     input: z.strictObject({
       id: taskId,
-      all: z
+      history: z
         .boolean()
         .default(false)
         .describe("Also its reviews and questions, and replaced children."),

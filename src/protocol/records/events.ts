@@ -39,7 +39,7 @@ export const eventTypes = {
   "task.retried": "`key`, `by`, the task or run that takes its place",
   "task.linked": "`key`, `dependencies`, how many were added",
   "task.stopping": "`key`, `stopReason`",
-  "task.completed": "`key`, `from`, `stopReason`, `attempt`",
+  "task.completed": "`key`, `from`, `stopReason`, `attempt`, `verdict`",
   "task.partial": "`key`, `from`, `stopReason`, `attempt`",
   "task.failed": "`key`, `from`, `stopReason`",
   "task.cancelled": "`key`, `from`, `stopReason`",

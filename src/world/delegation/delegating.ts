@@ -8,7 +8,7 @@ import { checkOpen } from "../tasks/adding.ts";
 import { draftOf } from "../tasks/drafts.ts";
 import { taskByKey } from "../tasks/edges.ts";
 import { addTasks } from "../tasks/growing.ts";
-import { type TaskRow, taskRow } from "../tasks/rows.ts";
+import { originOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 
 /** Two tasks may give their children the same keys, so a child's is kept below its parent's. */
 export function keyBelow(parent: TaskRow, key: string): string {
@@ -20,19 +20,27 @@ export function childByKey(world: World, parent: TaskRow, key: string): TaskRow 
   return child?.parent === parent.id ? child : undefined;
 }
 
-/** A child as it is stored. A name in its `dependsOn` means a sibling, if there is one by that key. */
+/**
+ * A child as it is stored. A name in its `dependsOn` means a sibling, if there is one by that key.
+ * Its origin is the same below a clone of its parent, so it does not repeat its effects there.
+ */
 export function placed<Child extends ProposedTask & { key: string }>(
   world: World,
   parent: TaskRow,
   child: Child,
   siblings: Set<string>,
-): Child {
+): Child & { origin: string } {
   const isSibling = (key: string) =>
     siblings.has(foldName(key)) || childByKey(world, parent, key) !== undefined;
   const dependsOn = child.dependsOn.map((edge) =>
     isSibling(edge.task) ? { ...edge, task: keyBelow(parent, edge.task) } : edge,
   );
-  return { ...child, key: keyBelow(parent, child.key), dependsOn };
+  return {
+    ...child,
+    key: keyBelow(parent, child.key),
+    dependsOn,
+    origin: `${originOf(parent)}/${foldName(child.key)}`,
+  };
 }
 
 /** Adding only what is lacking lets a handler start again from its top, and find its children done. */

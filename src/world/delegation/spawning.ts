@@ -112,7 +112,7 @@ export const cancelAgent: Rule<"agents.cancel"> = (world, caller, { agent, reaso
   return memberView(memberById(world, member.id) ?? member);
 };
 
-/** A child that is called off by those it works for is no longer needed, and so is no gap in their result. */
+/** A child that is called off by those it works for is no longer needed, so they can still complete. */
 export function cancelChild(
   world: World,
   by: string,

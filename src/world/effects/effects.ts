@@ -3,23 +3,23 @@ import { overLimit, refuse, refuseField } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Effect } from "../../protocol/records/requests.ts";
-import type { Rule, World } from "../context.ts";
+import { asMember, type Rule, type World } from "../context.ts";
+import { spawnersOf } from "../members/sub-agents.ts";
 import { emitOn } from "../tasks/announcing.ts";
 import { interruptionOf } from "../tasks/interrupting.ts";
-import { attemptRow, namedTask, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { attemptRow, namedTask, originOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { markBlocked } from "../tasks/states.ts";
 import { stopOver } from "../tasks/stopping.ts";
-import { useGrant } from "./grants.ts";
+import { denialOf, printOf, useGrant } from "./grants.ts";
 
 interface EffectRow {
   key: string;
   attempt: string;
+  fingerprint: string;
   done: number;
   repeatable: number;
   result: string | null;
 }
-
-const originOf = (task: TaskRow) => task.origin ?? task.id;
 
 function findEffect(world: World, task: TaskRow, key: string): EffectRow | undefined {
   return world.sql.first("SELECT * FROM effects WHERE origin = ? AND key = ?", originOf(task), key);
@@ -27,7 +27,7 @@ function findEffect(world: World, task: TaskRow, key: string): EffectRow | undef
 
 export const beginEffect: Rule<"effects.begin"> = (
   world,
-  _,
+  caller,
   { id, key, repeatable, action = key, details },
 ) => {
   const attempt = attemptRow(world, id);
@@ -44,16 +44,23 @@ export const beginEffect: Rule<"effects.begin"> = (
     refuse("wrong_state", "The attempt was told to stop, and may begin no effect. Release it.");
   }
   if (!known) checkRoom(world, task);
-  // Repeating an effect that was approved needs no second approval.
-  const grant = known ? undefined : useGrant(world, task.id, action, details);
+  const { member } = asMember(caller);
+  const denial = denialOf(world, action, [member, ...spawnersOf(world, member.parent)]);
+  if (denial) refuse("not_permitted", denial);
+  // Repeating exactly what was approved needs no second approval.
+  const print = printOf(action, details);
+  const grant =
+    known?.fingerprint === print ? undefined : useGrant(world, task.id, action, details);
 
   const row = world.sql.one<EffectRow>(
-    `INSERT INTO effects (origin, key, attempt, done, repeatable) VALUES (?, ?, ?, 0, ?)
-     ON CONFLICT DO UPDATE SET attempt = excluded.attempt, repeatable = excluded.repeatable RETURNING *`,
+    `INSERT INTO effects (origin, key, attempt, done, repeatable, fingerprint) VALUES (?, ?, ?, 0, ?, ?)
+     ON CONFLICT DO UPDATE SET attempt = excluded.attempt, repeatable = excluded.repeatable,
+       fingerprint = excluded.fingerprint RETURNING *`,
     originOf(task),
     key,
     id,
     Number(repeatable),
+    print,
   );
   emitOn(world, task, "effect.begun", { attempt: id, grant });
   return effectView(row);

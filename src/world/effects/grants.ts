@@ -12,6 +12,20 @@ export function actionOf(world: World, name: string): Action | undefined {
   )?.[1];
 }
 
+export function hasRole(member: { role: string }, roles: string[] = []): boolean {
+  return roles.some((role) => sameName(role, member.role));
+}
+
+/** Why the charter denies an action to a member or to any who spawned it, if it does. */
+export function denialOf(
+  world: World,
+  action: string,
+  chain: { role: string }[],
+): string | undefined {
+  const denied = chain.find((member) => hasRole(member, actionOf(world, action)?.deny));
+  return denied && `The charter denies ${quote(action)} to the role ${quote(denied.role)}.`;
+}
+
 /** A grant covers one action with exactly these details. */
 export function printOf(action: string, details: unknown): string {
   return fingerprint([foldName(action), details ?? null]);

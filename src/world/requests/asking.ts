@@ -12,7 +12,7 @@ import { addErrand } from "../tasks/growing.ts";
 import { type RequestRow, requestsOf, requestView } from "../tasks/requests.ts";
 import type { TaskRow } from "../tasks/rows.ts";
 
-type NewRequest = Pick<RequestRow, "kind" | "action" | "fingerprint" | "text"> & {
+type NewRequest = Pick<RequestRow, "kind" | "action" | "effect" | "fingerprint" | "text"> & {
   details: unknown;
   expires: string;
 };
@@ -28,6 +28,7 @@ export const askQuestion: Rule<"attempts.ask"> = (world, _, input) => {
   const request = storeRequest(world, task, {
     kind: "question",
     action: null,
+    effect: null,
     fingerprint: print,
     text: question,
     details: null,
@@ -56,9 +57,7 @@ export function asker(world: World, report: Parameters<typeof takeReport>[1]): T
 
 /** The same request by an earlier attempt, so that a handler which starts again is given its answer. */
 export function askedBefore(world: World, task: TaskRow, print: string): RequestRow | undefined {
-  return requestsOf(world, task.id).findLast(
-    (one) => one.fingerprint === print && one.outcome !== "void",
-  );
+  return requestsOf(world, task.id).findLast((one) => one.fingerprint === print);
 }
 
 export function storeRequest(world: World, task: TaskRow, request: NewRequest): RequestRow {
@@ -68,13 +67,14 @@ export function storeRequest(world: World, task: TaskRow, request: NewRequest): 
     refuse("limit_reached", detail, overLimit("requestsPerTask"));
   }
   const row = world.sql.one<RequestRow>(
-    `INSERT INTO requests (task, number, id, kind, action, fingerprint, expires_at, text, details)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
+    `INSERT INTO requests (task, number, id, kind, action, effect, fingerprint, expires_at, text, details)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
     task.id,
     number,
     world.newId("q"),
     request.kind,
     request.action,
+    request.effect,
     request.fingerprint,
     world.now + toMs(request.expires),
     request.text,

@@ -1,11 +1,11 @@
 import { quote } from "../../kernel/suggestions.ts";
 import { setTimer } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
-import { foldName, sameName } from "../../protocol/names.ts";
+import { foldName } from "../../protocol/names.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import type { Action } from "../../protocol/records/worlds.ts";
 import { asMember, type Rule, type World } from "../context.ts";
-import { actionOf, printOf } from "../effects/grants.ts";
+import { actionOf, denialOf, hasRole, printOf } from "../effects/grants.ts";
 import { type MemberRow, memberById, memberByName } from "../members/directory.ts";
 import { spawnersOf } from "../members/sub-agents.ts";
 import { readdress } from "../tasks/addressing.ts";
@@ -16,20 +16,18 @@ import { type Address, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { type Decision, decide } from "./answers.ts";
 import { askedBefore, asker, park, storeRequest } from "./asking.ts";
 
-const hasRole = (member: { role: string }, roles: string[] = []) =>
-  roles.some((role) => sameName(role, member.role));
-
 export const requestPermission: Rule<"attempts.request"> = (world, caller, input) => {
   const task = asker(world, input);
-  const { action, details, expires, reason = `To do ${action}.` } = input;
+  const { action, details, expires, effect = null, reason = `To do ${action}.` } = input;
   const print = printOf(action, details);
   const earlier = input.again ? undefined : askedBefore(world, task, print);
   if (earlier) return { parked: false, request: requestView(world, earlier) };
 
-  voidGrants(world, task, action);
+  voidGrants(world, task, action, effect);
   const request = storeRequest(world, task, {
     kind: "permission",
     action: foldName(action),
+    effect,
     fingerprint: print,
     text: reason,
     details,
@@ -38,7 +36,7 @@ export const requestPermission: Rule<"attempts.request"> = (world, caller, input
   const policy = actionOf(world, action) ?? {};
   const { member } = asMember(caller);
   const spawners = spawnersOf(world, member.parent);
-  const ruling = rulingOn(policy, action, [member, ...spawners]);
+  const ruling = rulingOn(world, action, [member, ...spawners]);
   if (ruling)
     return { parked: false, request: requestView(world, decide(world, task.run, request, ruling)) };
 
@@ -67,10 +65,16 @@ export const requestPermission: Rule<"attempts.request"> = (world, caller, input
   return parked;
 };
 
-/** Asking for an action again, as with other details, takes back what was granted and not used. */
-function voidGrants(world: World, task: TaskRow, action: string): void {
+/** Asking anew for an action and the same effect, as with other details, takes back what was granted and not used. */
+function voidGrants(world: World, task: TaskRow, action: string, effect: string | null): void {
   for (const one of requestsOf(world, task.id)) {
-    if (one.outcome !== "approved" || one.used || one.action !== foldName(action)) continue;
+    if (
+      one.outcome !== "approved" ||
+      one.used ||
+      one.action !== foldName(action) ||
+      one.effect !== effect
+    )
+      continue;
     decide(world, task.run, one, {
       outcome: "void",
       answer: "The action was changed after its approval.",
@@ -80,15 +84,10 @@ function voidGrants(world: World, task: TaskRow, action: string): void {
 }
 
 /** What the charter decides by itself. A sub-agent gets no more than those who spawned it would. */
-function rulingOn(policy: Action, action: string, chain: { role: string }[]): Decision | undefined {
-  const denied = chain.find((member) => hasRole(member, policy.deny));
-  if (denied)
-    return {
-      outcome: "refused",
-      answer: `The charter denies ${quote(action)} to the role ${quote(denied.role)}.`,
-      by: "charter",
-    };
-  if (!chain.every((member) => hasRole(member, policy.allow))) return undefined;
+function rulingOn(world: World, action: string, chain: { role: string }[]): Decision | undefined {
+  const denial = denialOf(world, action, chain);
+  if (denial) return { outcome: "refused", answer: denial, by: "charter" };
+  if (!chain.every((member) => hasRole(member, actionOf(world, action)?.allow))) return undefined;
   return { outcome: "approved", answer: "The charter allows it.", by: "charter" };
 }
 

@@ -5,11 +5,22 @@ import type { Cause } from "../../protocol/records/why.ts";
 import { shortfallOf } from "../budgets/standing.ts";
 import type { World } from "../context.ts";
 import { fail } from "../tasks/failing.ts";
-import { firstHeld, fundsHold, hold, keyHold, pauseHold, seriesHold } from "../tasks/holds.ts";
+import {
+  firstHeld,
+  fundsHold,
+  hold,
+  keyHold,
+  nextHeldQueue,
+  pauseHold,
+  seriesHold,
+} from "../tasks/holds.ts";
 import { lineageOf, payerOf } from "../tasks/lineage.ts";
 import { wakeQueue } from "../tasks/queues.ts";
 import { type TaskRow, taskRow } from "../tasks/rows.ts";
 import { stopOver } from "../tasks/stopping.ts";
+
+/** Tasks looked at, each time that money comes back, for one that it will fund. */
+const HELD_LOOKED_AT = 20;
 
 /** What stands between a ready task and its start: a hold that may lift, or a failure that will not. */
 export type Obstacle =
@@ -61,6 +72,7 @@ export function admit(world: World, task: TaskRow): boolean {
   const obstacle = obstacleTo(world, task);
   if (obstacle && obstacle.hold === undefined) failInTurn(world, task, obstacle);
   else if (task.held !== (obstacle?.hold ?? null)) hold(world, task.id, obstacle?.hold ?? null);
+  if (!obstacle && task.held !== null) wakeQueue(world, task.queue);
   return obstacle === undefined;
 }
 
@@ -89,17 +101,26 @@ export function reviewHolds(world: World, task: TaskRow): void {
 
 /** Lets go the first task of each queue under a hold. Its next move lets go the one behind it. */
 export function releaseFirst(world: World, under: string): void {
-  let from = "";
-  for (let id = firstHeld(world, under, from); id; id = firstHeld(world, under, from)) {
+  for (
+    let queue = nextHeldQueue(world, under, "");
+    queue;
+    queue = nextHeldQueue(world, under, queue)
+  ) {
+    releaseFirstIn(world, under, queue);
+  }
+}
+
+function releaseFirstIn(world: World, under: string, queue: string): void {
+  // A key holds every task alike, but money that is too little for one may do for the next.
+  const patience =
+    under.startsWith(fundsHold("")) && world.cascade.stepsLeft > 0 ? HELD_LOOKED_AT : 1;
+  for (let stillHeld = 0; stillHeld < patience; ) {
+    const id = firstHeld(world, under, queue, stillHeld);
+    if (id === undefined) return;
     const task = taskRow(world, id);
-    if (stopOver(world, task)) {
-      hold(world, id, null);
-      continue;
-    }
-    const isAdmitted = admit(world, task);
-    if (isAdmitted) wakeQueue(world, task.queue);
-    // One that failed, or is now held by something else, leaves the next of its queue to be judged.
-    if (isAdmitted || taskRow(world, id).held === under) from = `${task.queue}\u0001`;
+    if (stopOver(world, task)) hold(world, id, null);
+    else if (admit(world, task)) return;
+    else if (taskRow(world, id).held === under) stillHeld++;
   }
 }
 

@@ -14,7 +14,7 @@ import { closureFor, liveAttempts } from "./slots.ts";
 
 const GRACE_MS = toMs(defaults.grace);
 
-/** Makes room for an urgent task that no idle worker has taken, by stopping one lesser attempt. */
+/** Makes room for an urgent task that no idle worker has taken, by stopping one lesser attempt, once. */
 export function preempt(world: World, id: string): void {
   const urgent = taskRow(world, id);
   if (urgent.state !== "ready" || stopOver(world, urgent)) return;
@@ -27,6 +27,7 @@ export function preempt(world: World, id: string): void {
       by: "world",
       at: world.now + GRACE_MS,
     });
+    return;
   }
   // It looks again only while there is something that it could displace.
   if (liveAttempts(world, null, null) > 0) setTimer(world, "preempt", id, world.now + 2 * GRACE_MS);

@@ -5,7 +5,7 @@ import type { World } from "../context.ts";
 import { roleAt } from "../tasks/addressing.ts";
 import { guardsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { markBlocked, settle } from "../tasks/states.ts";
-import { admit } from "./admission.ts";
+import { admit, obstacleTo } from "./admission.ts";
 import { closureFor } from "./slots.ts";
 
 /** Blocks ready tasks that nobody has come for. One timer serves them all, so that a task costs none. */
@@ -23,6 +23,16 @@ export function blockUnclaimed(world: World): void {
     const task = taskRow(world, id);
     if (task.state !== "ready") continue;
     const { unclaimedFor } = guardsOf(world, task);
+    if (obstacleTo(world, task)?.reason === "budget" && isAtAStandstill(world, task.run)) {
+      markBlocked(
+        world,
+        id,
+        "unclaimed",
+        "Its budget is set aside for tasks that cannot go on either. Cancel one of them.",
+      );
+      settle(world, id);
+      continue;
+    }
     // A backlog is not neglect, and nor is a task that may not start.
     if (served.has(task.queue) || !admit(world, task) || closureFor(world, roleAt(world, task))) {
       world.sql.run(
@@ -38,6 +48,12 @@ export function blockUnclaimed(world: World): void {
   const query = "SELECT min(unclaimed_at) AS at FROM tasks WHERE state = 'ready'";
   const { at } = world.sql.one<{ at: number | null }>(query);
   if (at !== null) setTimer(world, "unclaimed", "", at);
+}
+
+function isAtAStandstill(world: World, run: string): boolean {
+  const query = `SELECT 1 FROM tasks INDEXED BY tasks_run WHERE run = ? AND (
+    state = 'running' OR not_before IS NOT NULL OR state = 'ready' AND coalesce(held, '') NOT GLOB 'funds:*') LIMIT 1`;
+  return world.sql.first(query, run) === undefined;
 }
 
 /** With nothing ready there is nothing to watch, and an idle world keeps no alarm. */

@@ -28,6 +28,7 @@ export const retryTask: Rule<"tasks.retry"> = (world, caller, { id, advice }) =>
     checkOpen(world, parent);
     cloneBelow(world, parent, withSkipped(world, task), advice);
   } else if (root.kind === "group" && (!parent || parent.id === root.id)) {
+    checkSteers(world, caller, root, "retry");
     checkRetryable(root);
     retryRun(world, caller, root, advice);
   } else if (parent) {
@@ -108,10 +109,15 @@ function cloneBelow(
   advice: string | undefined,
 ): void {
   const keys = new Map(tasks.map((task) => [task.id, task.key]));
-  // The clone takes over the key.
-  const query =
-    "UPDATE tasks SET folded_key = id WHERE run = ? AND id IN (SELECT value FROM json_each(?))";
-  world.sql.run(query, parent.run, JSON.stringify([...keys.keys()]));
+  // The clone takes over the key, and its children theirs. No key can hold a control character.
+  world.sql.run(
+    `WITH RECURSIVE below (id) AS (
+       SELECT value FROM json_each(?)
+       UNION SELECT t.id FROM below JOIN tasks AS t INDEXED BY tasks_children ON t.parent = below.id)
+     UPDATE tasks SET folded_key = char(1) || id WHERE id IN below AND +run = ?`,
+    JSON.stringify([...keys.keys()]),
+    parent.run,
+  );
   const added = addTasks(
     world,
     parent,

@@ -12,7 +12,7 @@ import {
   checkMayGive,
   checkSteers,
   checkWritable,
-  holds,
+  isOwnDelegate,
   readdress,
   resolveAddress,
 } from "../tasks/addressing.ts";
@@ -21,7 +21,7 @@ import { isAddressed } from "../tasks/drafts.ts";
 import { pauseHold, releaseAll } from "../tasks/holds.ts";
 import { interrupt } from "../tasks/interrupting.ts";
 import { queueOf } from "../tasks/queues.ts";
-import { contractOf, namedTask, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { contractOf, namedTask, type TaskRow } from "../tasks/rows.ts";
 import { settle } from "../tasks/states.ts";
 import { stopOver } from "../tasks/stopping.ts";
 import { submissionOf } from "../tasks/submissions.ts";
@@ -48,12 +48,7 @@ export const cancelTask: Rule<"tasks.cancel"> = (world, caller, { id, reason, gr
       { state: task.state },
     );
   }
-  // Only what it made itself can an author call off without leaving a gap.
-  const isWithdrawn =
-    task.parent !== null &&
-    task.created_by !== "world" &&
-    memberById(world, task.created_by) !== undefined &&
-    holds(world, caller, taskRow(world, task.parent));
+  const isWithdrawn = isOwnDelegate(world, caller, task);
   cancelChild(
     world,
     caller.id,

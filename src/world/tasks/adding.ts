@@ -6,6 +6,7 @@ import { isFinal } from "../../protocol/records/tasks.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { checkSteers, holds } from "./addressing.ts";
 import { emitOn } from "./announcing.ts";
+import { hasHeld } from "./authors.ts";
 import { unmet } from "./cascades.ts";
 import { draftOf } from "./drafts.ts";
 import {
@@ -62,7 +63,7 @@ function addBelow(world: World, caller: Caller, task: NewTask, parentId: string)
   if (task.metadata)
     refuseField("unacceptable", "metadata", "belongs to a run; use input for a task in one");
   const replaced =
-    task.replaces === undefined ? undefined : replaceable(world, parent, task.replaces);
+    task.replaces === undefined ? undefined : replaceable(world, caller, parent, task.replaces);
 
   const draft = { ...draftOf(world, caller, task, "", parent), isRecovery: replaced !== undefined };
   const id = addTasks(world, parent, [draft])[0]?.id ?? "";
@@ -83,11 +84,20 @@ export function checkOpen(world: World, parent: TaskRow): void {
   }
 }
 
-function replaceable(world: World, parent: TaskRow, id: string): TaskRow {
+function replaceable(world: World, caller: Caller, parent: TaskRow, id: string): TaskRow {
   const task = taskByIdOrKey(world, parent.run, id);
   const isOpenGap =
     task && isFinal(task.state) && task.state !== "completed" && task.replaced_by === null;
-  if (isOpenGap && task.parent === parent.id) return task;
+  if (isOpenGap && task.parent === parent.id) {
+    checkSteers(world, caller, task, "replace");
+    // The new task has a contract of the caller's choosing.
+    if (task.created_by === caller.id || !hasHeld(world, task.id, caller.id)) return task;
+    refuseField(
+      "not_permitted",
+      "replaces",
+      "names a task that you worked on; retry it, which keeps its contract",
+    );
+  }
   refuseField(
     "wrong_state",
     "replaces",

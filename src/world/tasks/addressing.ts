@@ -8,6 +8,7 @@ import type { Caller, Role, World } from "../context.ts";
 import { memberById, memberView, namedMember } from "../members/directory.ts";
 import { knownRole, mayAssign, roleOf } from "../members/roles.ts";
 import { emitOn } from "./announcing.ts";
+import { authorsFor, hasHeld } from "./authors.ts";
 import { enterQueue, queueOf } from "./queues.ts";
 import { type Address, findAttempt, type TaskRow, taskRow } from "./rows.ts";
 
@@ -110,20 +111,30 @@ export function holds(world: World, caller: Caller, task: TaskRow): boolean {
   return task.attempt !== null && findAttempt(world, task.attempt)?.member === caller.id;
 }
 
+/** Whether the caller holds the task's parent, and the task is one that a holder of it delegated. */
+export function isOwnDelegate(world: World, caller: Caller, task: TaskRow): boolean {
+  if (task.parent === null || !holds(world, caller, taskRow(world, task.parent))) return false;
+  return hasHeld(world, task.parent, task.created_by);
+}
+
 /**
- * People steer any task. An agent steers those that it made, those below a task that it holds, and
- * those that it could have given out; never a review of its own work, which the world made.
+ * People steer any task. An agent steers those that it made, its own delegates, and those that it
+ * could have given out. Nobody steers a review or an approval of work that it did.
  */
 export function checkSteers(world: World, caller: Caller, task: TaskRow, verb: string): void {
-  if (caller.kind === "tenant" || caller.member.kind === "person" || task.created_by === caller.id)
-    return;
-  if (mayAssign(caller.role, roleAt(world, task)?.name ?? null)) return;
+  if (caller.kind === "tenant") return;
+  if (task.errand !== null && authorsFor(world, task).has(caller.id)) {
+    refuse(
+      "not_permitted",
+      `You worked on what this ${task.kind} is about, so you may not ${verb} it.`,
+    );
+  }
+  if (caller.member.kind === "person" || task.created_by === caller.id) return;
   if (
-    task.errand === null &&
-    task.parent !== null &&
-    holds(world, caller, taskRow(world, task.parent))
+    mayAssign(caller.role, roleAt(world, task)?.name ?? null) ||
+    isOwnDelegate(world, caller, task)
   )
     return;
-  const detail = `You may ${verb} only a task that you made, that is below one you hold, or whose role you may give work to.`;
+  const detail = `You may ${verb} only a task that you made, that was delegated from one you hold, or whose role you may give work to.`;
   refuse("not_permitted", detail);
 }

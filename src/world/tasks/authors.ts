@@ -1,16 +1,33 @@
 import type { Step } from "../../kernel/step.ts";
+import { spawnersOf } from "../members/sub-agents.ts";
 import { edgesOf } from "./edges.ts";
 import { type TaskRow, taskRow } from "./rows.ts";
-
-// Who may not take a task, because of what it has done before. A sub-agent claims only its own
-// task, so it never judges; whoever ran it, and whoever spawned it, count as its work's authors.
 
 const HELD_BELOW = `WITH RECURSIVE below (id) AS (
     SELECT value FROM json_each(?1)
     UNION SELECT t.id FROM below JOIN tasks AS t INDEXED BY tasks_children ON t.parent = below.id
       WHERE t.errand IS NULL)
-  SELECT 1 FROM below CROSS JOIN attempts ON attempts.task = below.id
-  WHERE ?2 IN (attempts.member, attempts.executor) LIMIT 1`;
+  SELECT DISTINCT member, executor, members.parent AS spawner
+  FROM below CROSS JOIN attempts ON attempts.task = below.id CROSS JOIN members ON members.id = member`;
+
+/**
+ * Everyone who worked on what a review, question or approval is about, or on anything below that.
+ * A sub-agent claims only its own task, so it never judges; whoever ran or spawned it is an author.
+ */
+export function authorsFor(step: Step, task: TaskRow): Set<string> {
+  const subjects = JSON.stringify(subjectsOf(step, task));
+  const rows = step.sql.all<{ member: string; executor: string; spawner: string | null }>(
+    HELD_BELOW,
+    subjects,
+  );
+  const spawners = rows.flatMap(({ spawner }) => spawnersOf(step, spawner).map((one) => one.id));
+  return new Set([...rows.flatMap(({ member, executor }) => [member, executor]), ...spawners]);
+}
+
+export function hasHeld(step: Step, task: string, member: string): boolean {
+  const query = "SELECT 1 FROM attempts WHERE task = ? AND ? IN (member, executor) LIMIT 1";
+  return step.sql.first(query, task, member) !== undefined;
+}
 
 /** Why a member may not claim a task that it is otherwise eligible for, if it may not. */
 export function barOf(step: Step, task: TaskRow, member: string): string | undefined {
@@ -26,14 +43,16 @@ export function barOf(step: Step, task: TaskRow, member: string): string | undef
       ? "You handed this task on, so another must take it."
       : undefined;
   }
-  if (step.sql.first(HELD_BELOW, JSON.stringify(subjectsOf(step, task)), member)) {
+  if (authorsFor(step, task).has(member)) {
     return `You worked on what this ${task.kind} is about, so another member must take it.`;
   }
   if (task.errand !== "gate" || task.parent === null) return undefined;
   if (task.kind === "arbitration" && hasJudged(step, task.parent, member, task.id)) {
     return "You judged this work already, so another member must arbitrate.";
   }
-  return holdsSeat(step, task, member) ? "You hold another seat in this review." : undefined;
+  return task.kind === "review" && holdsSeat(step, task, member)
+    ? "You hold another seat in this review."
+    : undefined;
 }
 
 /** An errand is about its parent, and a planned review about its dependencies. */

@@ -1,5 +1,5 @@
 import { refuseField, refuseFields } from "../../kernel/refusal.ts";
-import { toDuration, toMoment } from "../../protocol/durations.ts";
+import { toDuration, toMoment, toMs } from "../../protocol/durations.ts";
 import { defaults, limits } from "../../protocol/limits.ts";
 import type { Addressee } from "../../protocol/records/addresses.ts";
 import type { Member } from "../../protocol/records/members.ts";
@@ -8,7 +8,7 @@ import type { Contract } from "../../protocol/records/results.ts";
 import type { TaskKind } from "../../protocol/records/tasks.ts";
 import type { Caller, World } from "../context.ts";
 import { memberById } from "../members/directory.ts";
-import { mayAssign } from "../members/roles.ts";
+import { coordinatingRole, isRole, mayAssign } from "../members/roles.ts";
 import {
   ANYONE,
   checkMayGive,
@@ -18,7 +18,7 @@ import {
   routed,
 } from "./addressing.ts";
 import { schemaFaults } from "./output-schema.ts";
-import type { Address, TaskRow } from "./rows.ts";
+import { type Address, guardsOf, policyOf, type TaskRow } from "./rows.ts";
 
 /** A task that has been checked against the world, and is ready to be stored. */
 export interface Draft extends Omit<ProposedTask, "kind" | keyof Addressee> {
@@ -37,6 +37,7 @@ export interface Draft extends Omit<ProposedTask, "kind" | keyof Addressee> {
   /** Set on recovery work, which may use the reserve. */
   isRecovery?: boolean;
   cloneOf?: TaskRow;
+  origin?: string;
   advice?: string | undefined;
 }
 
@@ -74,8 +75,17 @@ export function draftOf(
     return final;
   };
   const { onFailure } = task;
+  const { charter } = world.info;
+  if (onFailure === "replan" && !isRole(charter, coordinatingRole(charter, undefined))) {
+    refuseField(
+      "unacceptable",
+      `${at}onFailure`,
+      'needs a role that may claim and give work to anyone; add one with assigns: ["*"]',
+    );
+  }
   return {
     ...rest,
+    ...(isBelowOwn ? withinParent(world, parent, task) : {}),
     at,
     address: addressed({ role, skill, assignee }, at),
     replacement:
@@ -83,6 +93,23 @@ export function draftOf(
         ? addressed(onFailure.replace, `${at}onFailure.replace.`)
         : undefined,
     contract: task.contract && checkedContract(world, task.contract, `${at}contract.`),
+  };
+}
+
+/** Delegating is no way around a task's guards, nor a way to become urgent. */
+function withinParent(world: World, parent: TaskRow, { guards = {}, preempt }: ProposedTask) {
+  const above = guardsOf(world, parent);
+  const shorter = (own: string | undefined, bound: string) =>
+    own && toMs(own) < toMs(bound) ? own : bound;
+  const maxSteps = Math.min(guards.maxSteps ?? Infinity, above.maxSteps ?? Infinity);
+  return {
+    preempt: preempt && policyOf(parent).preempt,
+    guards: {
+      sameErrors: Math.min(guards.sameErrors ?? Infinity, above.sameErrors),
+      stalledFor: shorter(guards.stalledFor, above.stalledFor),
+      unclaimedFor: shorter(guards.unclaimedFor, above.unclaimedFor),
+      maxSteps: maxSteps === Infinity ? undefined : maxSteps,
+    },
   };
 }
 

@@ -20,12 +20,25 @@ export function releaseAll(world: World, under: string): void {
   for (const queue of new Set(queues)) wakeQueue(world, queue);
 }
 
-/** The most urgent task under a hold, in the first queue from `from` on that has any. */
-export function firstHeld(world: World, under: string, from: string): string | undefined {
+/** The first queue after `after` that has a task under a hold. */
+export function nextHeldQueue(world: World, under: string, after: string): string | undefined {
+  const query =
+    "SELECT queue FROM tasks INDEXED BY tasks_held WHERE held = ? AND queue > ? ORDER BY queue LIMIT 1";
+  return world.sql.first<{ queue: string }>(query, under, after)?.queue;
+}
+
+/** The most urgent task of a queue under a hold, past the first `skip`. */
+export function firstHeld(
+  world: World,
+  under: string,
+  queue: string,
+  skip: number,
+): string | undefined {
   return world.sql.first<{ id: string }>(
-    `SELECT id FROM tasks INDEXED BY tasks_held WHERE held = ? AND queue >= ?
-     ORDER BY queue, priority DESC, seq LIMIT 1`,
+    `SELECT id FROM tasks INDEXED BY tasks_held WHERE held = ? AND queue = ?
+     ORDER BY priority DESC, seq LIMIT 1 OFFSET ?`,
     under,
-    from,
+    queue,
+    skip,
   )?.id;
 }

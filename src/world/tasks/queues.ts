@@ -3,6 +3,7 @@ import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { World } from "../context.ts";
+import { memberTopic } from "../members/membership.ts";
 import { type Address, guardsOf, policyOf, type TaskRow } from "./rows.ts";
 
 /** An idle worker takes an urgent task well within this, and then nobody need be stopped. */
@@ -41,6 +42,7 @@ export function wakeSlots(world: World): void {
 /** What follows from a task's becoming ready, or moving to another queue. */
 export function enterQueue(world: World, task: TaskRow): void {
   wakeQueue(world, task.queue);
+  if (task.runs_as !== null) world.wake(memberTopic(task.runs_as));
   if (policyOf(task).preempt) setTimer(world, "preempt", task.id, world.now + PREEMPT_AFTER_MS);
   if (!isWatched(task)) return;
   const at = world.now + toMs(guardsOf(world, task).unclaimedFor);

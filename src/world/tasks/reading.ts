@@ -80,7 +80,7 @@ export const listDependencies: Rule<"tasks.dependencies"> = (world, _, { id, ...
   });
 };
 
-export const listChildren: Rule<"tasks.children"> = (world, _, { id, all, ...paging }) => {
+export const listChildren: Rule<"tasks.children"> = (world, _, { id, history, ...paging }) => {
   namedTask(world, id);
   return pageOf("children", paging, {
     origin: 0,
@@ -95,7 +95,7 @@ export const listChildren: Rule<"tasks.children"> = (world, _, { id, all, ...pag
     view(row) {
       const child = wholeTask(world, row.id);
       const counts = child.errand === null && child.replaced_by === null;
-      return all || counts ? outcomeView(child, child.optional) : undefined;
+      return history || counts ? outcomeView(child, child.optional) : undefined;
     },
   });
 };

@@ -8,6 +8,7 @@ export interface RequestRow {
   id: string;
   kind: Request["kind"];
   action: string | null;
+  effect: string | null;
   fingerprint: string;
   errand: string | null;
   outcome: Request["outcome"];

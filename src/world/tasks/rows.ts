@@ -114,6 +114,9 @@ export function contractOf(step: Step, id: string): Contract {
   return JSON.parse(row.contract);
 }
 
+/** What a task and its clones have in common, so that none repeats the effects of another. */
+export const originOf = (task: TaskRow) => task.origin ?? task.id;
+
 export const policyOf = (task: TaskRow): Policy => JSON.parse(task.policy);
 
 /** A task's own guards, then the charter's, then the service's. */

@@ -88,7 +88,7 @@ export function start(world: World, task: TaskRow, attempt: string): void {
 }
 
 /** Ends a task with no live attempt and no open children. Its parent and dependants hear by reaction. */
-export function end(world: World, task: TaskRow, ending: Ending, attempt?: string): void {
+export function end(world: World, task: TaskRow, ending: Ending, data: EventData = {}): void {
   const { state, reason, detail } = ending;
   const gaps = gapsOf(world, task);
   world.sql.run(
@@ -106,10 +106,13 @@ export function end(world: World, task: TaskRow, ending: Ending, attempt?: strin
   if (task.deadline !== null) clearTimer(world, "deadline", task.id);
   if (task.not_before !== null) clearTimer(world, "retry", task.id);
   if (policyOf(task).preempt) clearTimer(world, "preempt", task.id);
-  const event = record(world, task, state, { stopReason: reason, attempt });
+  const event = record(world, task, state, { stopReason: reason, ...data });
   if (task.parent !== null) return;
-  const data = { state, stopReason: reason };
-  emit(event ? because(world, event) : world, "run.ended", task.id, { run: task.id, data });
+  const outcome = { state, stopReason: reason };
+  emit(event ? because(world, event) : world, "run.ended", task.id, {
+    run: task.id,
+    data: outcome,
+  });
 }
 
 function record(world: World, task: TaskRow, to: TaskState, data: EventData): Emitted | undefined {

@@ -12,7 +12,7 @@ import { type Draft, deadlineOf } from "./drafts.ts";
 import { type Edge, storeEdges } from "./edges.ts";
 import { lineageOf } from "./lineage.ts";
 import { enterQueue, queueOf } from "./queues.ts";
-import { type Policy, type TaskRow, taskRow } from "./rows.ts";
+import { originOf, type Policy, type TaskRow, taskRow } from "./rows.ts";
 
 const INSERT = `INSERT INTO tasks (id, run, parent, depth, key, folded_key, kind, state,
     queue, role, skill, assignee, needs, runs_as, errand, submission,
@@ -49,7 +49,12 @@ export function storeTask(
     [Number(isOptional(draft)), Number(isBudgeted), Number(mayUseReserve)],
     [draft.concurrencyKey && foldName(draft.concurrencyKey), draft.priority, toMs(draft.lease)],
     [draft.maxAttempts, toMs(draft.backoff), deadline, openEdges, 0],
-    [cloneOf && (cloneOf.origin ?? cloneOf.id), cloneOf?.id, world.agency.actor, world.now],
+    [
+      cloneOf ? originOf(cloneOf) : draft.origin,
+      cloneOf?.id,
+      cloneOf?.created_by ?? world.agency.actor,
+      world.now,
+    ],
     [JSON.stringify(policyIn(draft)), draft.advice, draft.title, JSON.stringify(contract)],
     [draft.description, JSON.stringify(draft.input)],
   ];

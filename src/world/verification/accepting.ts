@@ -9,6 +9,7 @@ import { childrenAllow } from "../tasks/children.ts";
 import type { TaskRow } from "../tasks/rows.ts";
 import { type Ending, end, settle } from "../tasks/states.ts";
 import type { Claim, Pin } from "../tasks/submissions.ts";
+import { reasonsIn } from "./verdicts.ts";
 
 const MOVED_NAMED = 5;
 
@@ -25,13 +26,14 @@ export function lostRace(world: World, { deliverables }: Claim): string | undefi
   return `While the work was being done, ${named.join(", and ")}. Do it again from what is current.`;
 }
 
-/** A partial result's artifacts can be read by version, but it has not earned making them current. */
+/** Only a task that completes makes its drafts current. Another's can be read by version. */
 export function accept(world: World, task: TaskRow, claim: Claim, attempt: string | null): void {
   const deliverables = versionsOf(world, claim.deliverables);
   for (const version of [...deliverables, ...versionsOf(world, claim.cited)])
     publish(world, version, task.run);
+  const ending = endingOf(world, task, claim);
   if (task.kind !== "group") {
-    if (claim.result?.status === "completed")
+    if (ending.state === "completed")
       for (const version of deliverables) makeCurrent(world, version);
     world.sql.run(
       "UPDATE tasks SET result = ? WHERE id = ?",
@@ -39,7 +41,7 @@ export function accept(world: World, task: TaskRow, claim: Claim, attempt: strin
       task.id,
     );
   }
-  end(world, task, endingOf(world, task, claim), attempt ?? undefined);
+  end(world, task, ending, { attempt, verdict: claim.result?.verdict });
 }
 
 /** Completion is judged over the graph: the result, the children and the budget must all bear it out. */
@@ -50,6 +52,14 @@ function endingOf(world: World, task: TaskRow, { result }: Claim): Ending {
       state: "partial",
       reason: "partial_result",
       detail: result.blockedBy.join(" ").slice(0, limits.noteChars).toWellFormed() || null,
+    };
+  }
+  // The verdict of a planned review is the only gate that its dependants have.
+  if (task.kind === "review" && task.errand === null && result?.verdict === "reject") {
+    return {
+      state: "failed",
+      reason: "rejected",
+      detail: reasonsIn(result).slice(0, limits.noteChars).toWellFormed(),
     };
   }
   const children = childrenAllow(world, task);

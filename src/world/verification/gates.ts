@@ -1,7 +1,9 @@
 import type { Addressee } from "../../protocol/records/addresses.ts";
 import type { Contract } from "../../protocol/records/results.ts";
+import { isFinal, type TaskState } from "../../protocol/records/tasks.ts";
 import { markJudged } from "../artifacts/task-paths.ts";
 import type { World } from "../context.ts";
+import { screen } from "../scheduling/admission.ts";
 import { isAddressed, PLAIN } from "../tasks/drafts.ts";
 import { addErrand } from "../tasks/growing.ts";
 import { contractOf, type TaskRow, taskRow } from "../tasks/rows.ts";
@@ -87,9 +89,10 @@ export function fillSeats(world: World, task: TaskRow, submission: Submission): 
   const to: Addressee & { name?: string | undefined } = typeof demand === "object" ? demand : {};
   const isForAPerson = gate === "approval" || (gate === "arbitration" && !isAddressed(to));
   const seats = seatsOf(world, task.id, submission);
-  const filled = seats.filter(
-    ({ state }) => !["failed", "cancelled", "skipped"].includes(state),
-  ).length;
+  // One submission can come to arbitration twice, from two gates, and each time needs its own verdict.
+  const stands = (state: TaskState) =>
+    !isFinal(state) || (state === "completed" && gate !== "arbitration");
+  const filled = seats.filter(({ state }) => stands(state)).length;
 
   for (let added = 0; filled + added < seatsNeeded(contract, gate); added++) {
     const seat = addErrand(world, task, {
@@ -104,6 +107,7 @@ export function fillSeats(world: World, task: TaskRow, submission: Submission): 
       submission: round,
     });
     markJudged(world, seat, claim.judged);
+    screen(world, taskRow(world, seat));
   }
 }
 
@@ -113,5 +117,5 @@ function disputeOf(world: World, task: TaskRow, { disputed }: Submission): strin
       ? "Approve to overrule the review"
       : `A ${disputed} cannot be overruled: approve to give the author one more round`;
   const { rejections } = taskRow(world, task.id);
-  return `This work was rejected ${rejections} times, last by its ${disputed}. ${power}, or reject to fail the task. The children of ${task.id}, listed with all=true, hold the reasons.`;
+  return `This work was rejected ${rejections} times, last by its ${disputed}. ${power}, or reject to fail the task. The children of ${task.id}, listed with history=true, hold the reasons.`;
 }

@@ -23,7 +23,7 @@ export function hearVerdict(world: World, seat: TaskRow): void {
   if (submission.gate !== seat.kind) return;
 
   const result = resultOf(world, seat.id);
-  if (!result) lackVerdict(world, task, seat, submission);
+  if (!result) lackVerdict(world, task, seat);
   else if (seat.kind === "arbitration")
     arbitrate(world, task, submission, result, rejectionBy(world, seat, result));
   else if (result.verdict === "reject")
@@ -43,11 +43,11 @@ function rejectionBy(world: World, seat: TaskRow, result: Result): string {
 }
 
 /** No verdict is never a pass. */
-function lackVerdict(world: World, task: TaskRow, seat: TaskRow, submission: Submission): void {
+function lackVerdict(world: World, task: TaskRow, seat: TaskRow): void {
   const detail = `Its ${seat.kind} ended as ${seat.state}, with no verdict: ${seat.stop_detail ?? seat.stop_reason}`;
   if (seat.stop_reason === "budget_spent") {
     stop(world, task.id, atOnce(world, { state: "failed", reason: "budget_spent", detail }));
-  } else if (!isPassed(world, task, submission)) {
+  } else {
     markBlocked(world, task.id, "verification_failed", detail);
     settle(world, task.id);
   }

@@ -5,7 +5,7 @@ import type { Fault } from "../../protocol/refusals.ts";
 import { currentVersion } from "../artifacts/versions.ts";
 import type { World } from "../context.ts";
 import { childrenAllow } from "../tasks/children.ts";
-import { contractOf, findTask, namedRun, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { contractOf, findTask, namedRun, originOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { end } from "../tasks/states.ts";
 import type { Pin } from "../tasks/submissions.ts";
 import { resultOf } from "../tasks/views.ts";
@@ -59,5 +59,5 @@ export function judgeRun(world: World, group: TaskRow): void {
 
 /** A retried run keeps what the runs before it completed. */
 function isSameRun(world: World, group: TaskRow, run: string): boolean {
-  return (taskRow(world, run).origin ?? run) === (group.origin ?? group.id);
+  return originOf(taskRow(world, run)) === originOf(group);
 }

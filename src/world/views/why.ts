@@ -28,7 +28,7 @@ export const explainTask: Rule<"tasks.why"> = (world, _, { id }) => {
       : ` Next to act: ${first.who}${first.until ? `, by ${first.until}` : ""}.`;
   return {
     task: linkOf(task),
-    summary: `${lead}${first.detail}${next}`,
+    summary: `${lead}${first.detail.replace(/(?<![.!?])$/, ".")}${next}`,
     path: path.map((step) => linkOf(taskRow(world, step))),
     causes,
     moreCauses: ends.length - causes.length,
