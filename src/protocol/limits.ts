@@ -41,6 +41,7 @@ const table = {
   childrenPerTask: [1000, "Children of one task, the root of a plan aside; it must merge them."],
   reviewers: [10, "Distinct members that a review may need."],
   rounds: [20, "The most that a contract's `rounds` may be."],
+  replans: [3, "Times that a task and its retries may fail and still be replanned."],
   handoffs: [5, "Times that a task may be handed on before someone must finish it."],
   requestsPerTask: [20, "Questions and permission requests of one task; all come with its claim."],
   effectsPerTask: [1000, "Outside effects of one task."],

@@ -282,3 +282,13 @@ test("a handler that is run again gets its answers, and does each effect once", 
     [1, 2],
   ]);
 });
+
+test("an effect whose result cannot be recorded is still recorded as done", async () => {
+  const world = await newWorld();
+  const run = await world.admin.tasks.create({ title: "x" });
+  const ended = await workThrough(world, run, {}, (job) =>
+    job.effect("big", () => "x".repeat(20_000)),
+  );
+  expect(ended.stopDetail).toContain("cannot be recorded");
+  expect((await world.admin.effects.list({ id: run.id })).items).toMatchObject([{ state: "done" }]);
+});

@@ -243,3 +243,14 @@ test("an urgent task that nobody can take pre-empts only once", async () => {
   await world.pass("5m");
   expect((await second.heartbeat()).stop).toBeNull();
 });
+
+test("a task fails at once if its run has nothing left for its review (G6)", async () => {
+  const { agent, run } = await runOf(
+    planOf({ a: { contract: { review: true } } }, { budget: tokens(10) }),
+  );
+  await finish(agent, {}, { usage: tokens(10) });
+  expect(await run()).toMatchObject({
+    state: "failed",
+    gaps: [{ detail: expect.stringContaining("budget is used up") }],
+  });
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { limits } from "../../src/protocol/limits.ts";
 import { claim, clientFor, codeOf, finish, newWorld, planOf, range, refusal } from "../harness.ts";
 
 const childrenOf = (tasks) => planOf(tasks).tasks;
@@ -334,4 +335,20 @@ test("a spawner does not review its sub-agent's work (G5)", async () => {
   });
   expect((await finish(clientFor(spawned.agent.token))).state).toBe("verifying");
   expect(await agent.claims.create({ kinds: ["review"] })).toEqual({ attempt: null });
+});
+
+test("a coordinator that always retries is asked only so often (G6)", async () => {
+  const world = await newWorld();
+  const [worker, lead] = [await world.agent("w"), await world.agent("lead", "coordinator")];
+  const { id } = await world.admin.runs.create(
+    planOf({ bad: { role: "worker", onFailure: "replan" } }),
+  );
+  for (const _ of range(limits.replans)) {
+    await (await claim(worker)).fail({ retry: false });
+    const replan = await claim(lead);
+    await replan.client.tasks.retry({ id: replan.task.input.failed });
+    await replan.submit();
+  }
+  await (await claim(worker)).fail({ retry: false });
+  expect((await lead.runs.get({ id })).state).toBe("failed");
 });

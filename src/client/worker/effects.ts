@@ -35,8 +35,17 @@ export async function doOnce<Result>(
     return begin();
   });
   if (begun.state === "done") return begun.result as Result;
-  // The result is taken from the record, so that it is the same on the first run as on a later one.
-  return (await client.effects.confirm({ id, key, result: await act() })).result as Result;
+  const result = await act();
+  try {
+    // The result is taken from the record, so that it is the same on the first run as on a later one.
+    return (await client.effects.confirm({ id, key, result })).result as Result;
+  } catch (error) {
+    if (!(error instanceof TypeError || isRefusal(error, "too_large"))) throw error;
+    // It did happen, and that much can be recorded.
+    await client.effects.confirm({ id, key });
+    const reason = `The effect ${key} was done, and its result cannot be recorded: ${error.message}`;
+    throw new TaskFailure(reason, { retry: false });
+  }
 }
 
 async function getApproval(
@@ -52,5 +61,5 @@ async function getApproval(
     ? await waits.request(action, { ...asking, again: true })
     : first;
   if (outcome !== "approved")
-    throw new TaskFailure(`Permission for ${action} was ${outcome}: ${answer}`, { retry: false });
+    throw new TaskFailure(`No permission for ${action} (${outcome}): ${answer}`, { retry: false });
 }

@@ -44,7 +44,10 @@ export class Lease {
   use(amounts: Usage): void {
     const units = new Set([...this.#used.keys(), ...Object.keys(amounts)]);
     if (!usageSchema.safeParse(amounts).success || units.size > limits.usageUnits) {
-      throw new TypeError(`Usage is up to ${limits.usageUnits} named whole numbers, 0 or more.`);
+      const given = Object.entries(amounts).map(([unit, amount]) => `${unit}: ${amount}`);
+      throw new TypeError(
+        `Usage is up to ${limits.usageUnits} named whole numbers, 0 or more, and not ${given.join(", ")}.`,
+      );
     }
     for (const [unit, amount] of Object.entries(amounts)) {
       this.#used.set(unit, (this.#used.get(unit) ?? 0) + amount);

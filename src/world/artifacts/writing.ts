@@ -95,8 +95,9 @@ function checkWrite(world: World, caller: Caller, input: Parsed<"artifacts.put">
   const { path, expectedVersion } = input;
   if (caller.kind === "member" && !isWithin(path, caller.role.write)) {
     const { name, write } = caller.role;
+    const who = caller.member.parent === null ? `The role ${quote(name)}` : "This sub-agent";
     const reach = write.length > 0 ? `only in ${write.join(", ")}` : "nowhere";
-    refuse("not_permitted", `The role ${quote(name)} may write ${reach}, not ${quote(path)}.`, {
+    refuse("not_permitted", `${who} may write ${reach}, not ${quote(path)}.`, {
       write,
     });
   }

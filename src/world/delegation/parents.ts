@@ -38,7 +38,19 @@ function applyPolicy(world: World, child: TaskRow, parent: TaskRow): void {
     .toWellFormed();
   if (onFailure === "failParent")
     stop(world, parent.id, atOnce(world, { state: "failed", reason: "child_failed", detail }));
-  if (onFailure === "replan") askForReplan(world, child, parent, detail);
+  if (onFailure === "replan" && retriesBefore(world, child) < limits.replans)
+    askForReplan(world, child, parent, detail);
+}
+
+function retriesBefore(world: World, task: TaskRow): number {
+  let retries = 0;
+  for (
+    let id = task.retry_of;
+    id !== null && retries < limits.replans;
+    id = taskRow(world, id).retry_of
+  )
+    retries++;
+  return retries;
 }
 
 /** The task holds its parent open. If it ends with the failure not replaced, the failure stands. */
@@ -48,7 +60,7 @@ function askForReplan(world: World, child: TaskRow, parent: TaskRow, detail: str
   const draft = {
     ...PLAIN,
     kind: "work" as const,
-    key: taskByKey(world, child.run, key) ? `${key} ${child.id}` : key,
+    key: taskByKey(world, child.run, key) ? `${key}-${child.id}` : key,
     title: `Replan after ${quote(child.key)} failed`,
     description: `${detail}\nRetry it, or add tasks below its parent with \`replaces\`. If you do neither, its failure stands.`,
     input: { failed: child.id, parent: parent.id, run: child.run },

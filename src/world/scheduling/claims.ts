@@ -118,7 +118,7 @@ function barTo(world: World, member: Member, task: TaskRow): string | undefined 
 /** A task that the caller named, unless it is not for the caller, is held, or has ended. */
 export function claimable(world: World, member: Member, id: string, kinds: string[]): TaskRow {
   const task = namedTask(world, id);
-  const bar = ineligibility(world, member, task);
+  const bar = isFinal(task.state) ? undefined : ineligibility(world, member, task);
   if (bar) refuse("not_eligible", bar);
   if (!kinds.includes(task.kind))
     refuse("not_eligible", `To claim this task you need kinds to include ${quote(task.kind)}.`);

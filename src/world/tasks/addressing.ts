@@ -63,7 +63,7 @@ export function checkMayGive(
   const roles = alsoOwnRole ? [name, ...assigns] : assigns;
   const reach =
     roles.length > 0 ? `only to ${roles.join(", ")}` : "only below a task that it holds";
-  const message = `is ${role ? quote(role) : "open to anyone"}, and the role ${quote(name)} may give work ${reach}`;
+  const message = `is ${role ? quote(role) : "open to anyone"}, and the role ${quote(name)} may give work ${reach}; see assigns in the charter`;
   refuseField("not_permitted", `${at}${to.assignee ? "assignee" : "role"}`, message, { assigns });
 }
 

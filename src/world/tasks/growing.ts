@@ -75,7 +75,7 @@ export function addTasks(world: World, parent: TaskRow, drafts: Draft[]): Added[
 /** Adds a task that the world makes to serve another: a review, say. It counts toward no limit. */
 export function addErrand(world: World, parent: TaskRow, draft: Draft): string {
   const id = world.newId("t");
-  const key = taskByKey(world, parent.run, draft.key ?? id) ? `${draft.key} ${id}` : draft.key;
+  const key = taskByKey(world, parent.run, draft.key ?? id) ? `${draft.key}-${id}` : draft.key;
   const agency = { ...world.agency, actor: "world", authority: "world" };
   storeTask(
     { ...world, agency },

@@ -30,8 +30,13 @@ export const submit: Rule<"attempts.submit"> = (world, caller, input) => {
 export const answer: Rule<"tasks.answer"> = (world, anyCaller, { id, ...input }) => {
   const caller = asMember(anyCaller);
   const task = claimable(world, caller.member, id, claimableKind.options);
-  if (task.kind === "work")
-    refuse("not_eligible", "Work is not answered. Claim it, and submit its result.");
+  if (task.kind === "work") {
+    const fix =
+      task.state === "verifying"
+        ? "Answer the task that judges it; ask why for its id"
+        : "Claim it, and submit its result";
+    refuse("not_eligible", `Work is not answered. ${fix}.`);
+  }
   const obstacle = task.state === "ready" ? obstacleTo(world, task) : undefined;
   if (task.state !== "ready" || obstacle) {
     refuse(

@@ -61,12 +61,14 @@ export function causeOf(world: World, task: TaskRow): Cause {
   const obstacle = obstacleTo(world, task);
   if (obstacle?.reason === "paused")
     return cause("paused", obstacle.detail, `${STEERER}, by resuming it`, deadline);
+  if (obstacle?.hold)
+    return cause(obstacle.reason, obstacle.detail, "the world, as other work ends", deadline);
   if (obstacle)
     return cause(
-      obstacle.hold ? obstacle.reason : "budget",
+      "budget",
       obstacle.detail,
-      "the world, as other work ends",
-      deadline,
+      "the world, which fails it at the next claim",
+      task.unclaimed_at ?? deadline,
     );
   if (closure) return cause(closure.reason, closure.detail, "the world", closure.until ?? deadline);
 
