@@ -93,8 +93,8 @@ test("after a ring the alarm is at the next timer, and an idle world has none (G
   await world.admin.runs.create(planOf({ first: [], second: [] }));
   await finish(agent);
   await world.pass("61s");
-  const [deadline] = await world.query("SELECT kind, min(due_at) AS at FROM timers");
-  expect(deadline).toEqual({ kind: "deadline", at: await alarmOf(world.stub) });
+  const [next] = await world.query("SELECT kind, min(due_at) AS at FROM timers");
+  expect(next).toEqual({ kind: "unclaimed", at: await alarmOf(world.stub) });
 
   await world.pass("7d");
   expect(await alarmOf(world.stub)).toBeNull();
