@@ -1,12 +1,12 @@
 import { distance } from "fastest-levenshtein";
 import { foldName } from "../protocol/names.ts";
+import { cut } from "../protocol/text.ts";
 
 const QUOTED_CHARS = 200;
 
 /** A caller's text as it stands in a refusal: quoted, escaped and of bounded length. */
 export function quote(text: string): string {
-  const cut = text.length > QUOTED_CHARS ? `${text.slice(0, QUOTED_CHARS).toWellFormed()}…` : text;
-  return JSON.stringify(cut);
+  return JSON.stringify(text.length > QUOTED_CHARS ? `${cut(text, QUOTED_CHARS)}…` : text);
 }
 
 /** The candidate that `text` is most likely a slip for, if any is close. */

@@ -1,11 +1,5 @@
-import {
-  type Dependency,
-  everyItem,
-  type Job,
-  limits,
-  type ResultDraft,
-  type Task,
-} from "../../client/index.ts";
+import type { Dependency, Job, ResultDraft, Task } from "../../client/index.ts";
+import { allOf } from "../../client/pages.ts";
 import { type Launch, runProcess } from "./process.ts";
 import { resultOf } from "./result.ts";
 import { uploadFiles } from "./uploads.ts";
@@ -32,11 +26,7 @@ export async function runJob(command: Launch["command"], job: Job): Promise<Resu
 }
 
 async function childrenOf({ client, task }: Job): Promise<Dependency[]> {
-  const children: Dependency[] = [];
-  if (task.children === 0) return children;
-  const query = { id: task.id, limit: limits.pageItems };
-  for await (const child of everyItem(client.tasks.children, query)) children.push(child);
-  return children;
+  return task.children === 0 ? [] : allOf(client.tasks.children, task.id);
 }
 
 /** The world would ask for a verdict even of a program that printed one without a summary. */

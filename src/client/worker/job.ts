@@ -1,9 +1,8 @@
 import type { Input, Output } from "../../protocol/catalogue.ts";
-import { limits } from "../../protocol/limits.ts";
 import type { ResultDraft, Usage } from "../../protocol/records/results.ts";
 import type { Dependency, Task } from "../../protocol/records/tasks.ts";
 import type { Client } from "../client.ts";
-import { everyItem } from "../pages.ts";
+import { allOf } from "../pages.ts";
 import { doOnce, type EffectOptions } from "./effects.ts";
 import type { Lease } from "./lease.ts";
 import { type Waits, waitsOf } from "./waits.ts";
@@ -45,13 +44,8 @@ export function jobOf(client: Client, task: Task, attempt: Job["attempt"], lease
     attempt: { id: attempt.id, number: attempt.number, token: attempt.token },
     client,
     signal: lease.signal,
-    async dependencies() {
-      const found: Dependency[] = [];
-      if (task.dependsOn.length === 0) return found;
-      const query = { id: task.id, limit: limits.pageItems };
-      for await (const one of everyItem(client.tasks.dependencies, query)) found.push(one);
-      return found;
-    },
+    dependencies: async () =>
+      task.dependsOn.length === 0 ? [] : allOf(client.tasks.dependencies, task.id),
     progress: (note) => lease.progress(note),
     use: (amounts) => lease.use(amounts),
     effect: (key, act, options = {}) => doOnce(client, attempt.id, waits, { key, act, options }),

@@ -1,5 +1,6 @@
 import { limits } from "../../protocol/limits.ts";
 import { type Usage, usage as usageSchema } from "../../protocol/records/results.ts";
+import { cut } from "../../protocol/text.ts";
 import type { Client } from "../client.ts";
 import { isTransient } from "../errors.ts";
 import { pause } from "../retries.ts";
@@ -7,9 +8,9 @@ import { pause } from "../retries.ts";
 /** Even a long lease is renewed this often, since the reply is how a cancel arrives. */
 const LONGEST_BEAT_MS = 5000;
 
-/** Text cut to fit a note, with no half of a surrogate pair left over. */
+/** Text cut to fit a note, or nothing if it is blank. */
 export function asNote(text: string): string | undefined {
-  return text.trim().slice(0, limits.noteChars).toWellFormed() || undefined;
+  return cut(text.trim(), limits.noteChars) || undefined;
 }
 
 /** Keeps an attempt alive, and aborts its signal once the work is no longer wanted. */

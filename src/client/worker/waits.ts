@@ -1,10 +1,9 @@
 import type { Input } from "../../protocol/catalogue.ts";
-import { limits } from "../../protocol/limits.ts";
 import type { ChildTask } from "../../protocol/records/plans.ts";
 import type { Request } from "../../protocol/records/requests.ts";
 import type { Dependency } from "../../protocol/records/tasks.ts";
 import type { Client } from "../client.ts";
-import { everyItem } from "../pages.ts";
+import { allOf } from "../pages.ts";
 import type { Lease } from "./lease.ts";
 
 type Own<Fields, Given extends string = never> = Omit<Fields, "id" | "usage" | Given>;
@@ -37,10 +36,7 @@ export function waitsOf(client: Client, attempt: string, task: string, lease: Le
   return {
     async delegate(tasks = []) {
       if ((await client.attempts.delegate({ ...report(), tasks })).parked) leave();
-      const children: Dependency[] = [];
-      const query = { id: task, limit: limits.pageItems };
-      for await (const child of everyItem(client.tasks.children, query)) children.push(child);
-      return children;
+      return allOf(client.tasks.children, task);
     },
     ask: (question, options) =>
       client.attempts.ask({ ...options, ...report(), question }).then(answered),

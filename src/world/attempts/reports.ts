@@ -6,10 +6,10 @@ import type { BlockReason } from "../../protocol/records/tasks.ts";
 import { overdraftOf } from "../budgets/standing.ts";
 import type { Rule, World } from "../context.ts";
 import { interrupt, interruptionOf } from "../tasks/interrupting.ts";
-import { payerOf } from "../tasks/lineage.ts";
+import { isHeldToBudget, payerOf } from "../tasks/lineage.ts";
 import { type AttemptRow, attemptRow, guardsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { markBlocked } from "../tasks/states.ts";
-import { stopOver } from "../tasks/stopping.ts";
+import { type Stop, stopOver } from "../tasks/stopping.ts";
 import { recordUsage } from "../tasks/usage.ts";
 
 interface Report {
@@ -30,11 +30,13 @@ export function takeReport(world: World, { id, usage, progress }: Report): TaskR
   return taskRow(world, attempt.task);
 }
 
+const noticeOf = ({ detail, reason, by }: Stop) => ({ reason: detail ?? reason, by });
+
 /** Refuses anything but letting go from an attempt whose task was told to stop. */
 export function checkNotStopping(world: World, task: TaskRow, what: string): void {
   const halt = stopOver(world, task);
   if (!halt) return;
-  const stop = { reason: halt.detail ?? halt.reason, by: halt.by };
+  const stop = noticeOf(halt);
   refuse("wrong_state", `The task was told to stop, and takes no ${what}. Release the attempt.`, {
     stop,
   });
@@ -53,15 +55,14 @@ export const heartbeat: Rule<"attempts.heartbeat"> = (world, _, input) => {
     interruption?.at ?? Infinity,
   );
   world.sql.run("UPDATE attempts SET expires_at = ? WHERE id = ?", expiresAt, input.id);
-  const told = halt ? { reason: halt.detail ?? halt.reason, by: halt.by } : interruption;
+  const told = halt ? noticeOf(halt) : interruption;
   return { expiresAt: toTime(expiresAt), stop: told ? { reason: told.reason, by: told.by } : null };
 };
 
 /** Interrupts an attempt that is over its budget or going nowhere. */
 function watch(world: World, task: TaskRow, attempt: AttemptRow): void {
   const stopping = { by: "world", at: world.now + toMs(defaults.grace) };
-  const overdraft =
-    task.budgeted && task.needs !== "person" ? overdraftOf(world, payerOf(world, task)) : undefined;
+  const overdraft = isHeldToBudget(task) ? overdraftOf(world, payerOf(world, task)) : undefined;
   if (overdraft) {
     interrupt(world, task, { ...stopping, outcome: "over_budget", reason: overdraft });
     return;

@@ -1,6 +1,7 @@
 import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
+import { cut } from "../../protocol/text.ts";
 import type { World } from "../context.ts";
 import { memberById } from "../members/directory.ts";
 import { coordinatingRole } from "../members/roles.ts";
@@ -33,9 +34,10 @@ export function reportToParent(world: World, child: TaskRow): void {
 function applyPolicy(world: World, child: TaskRow, parent: TaskRow): void {
   if (stopOver(world, parent)) return;
   const { onFailure } = policyOf(child);
-  const detail = `${quote(child.key)} failed: ${child.stop_detail ?? child.stop_reason}`
-    .slice(0, limits.noteChars)
-    .toWellFormed();
+  const detail = cut(
+    `${quote(child.key)} failed: ${child.stop_detail ?? child.stop_reason}`,
+    limits.noteChars,
+  );
   if (onFailure === "failParent")
     stop(world, parent.id, atOnce(world, { state: "failed", reason: "child_failed", detail }));
   if (onFailure === "replan" && retriesBefore(world, child) < limits.replans)

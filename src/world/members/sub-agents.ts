@@ -20,7 +20,7 @@ export function spawnersOf(step: Step, parent: string | null): MemberRow[] {
  */
 export function reachOf(step: Step, charter: Charter, member: MemberRow): Role {
   const own = roleFor(charter, member);
-  const [spawner] = spawnersOf(step, member.parent);
+  const spawner = member.parent === null ? undefined : memberById(step, member.parent);
   if (!spawner) return own;
   const narrowing: Narrowing = JSON.parse(member.narrowing ?? "{}");
   return common(common(own, { ...own, ...narrowing }), reachOf(step, charter, spawner));

@@ -2,6 +2,7 @@ import { clearTimer } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { defaults, limits } from "../../protocol/limits.ts";
 import type { Request } from "../../protocol/records/requests.ts";
+import { cut } from "../../protocol/text.ts";
 import { jsonBytes } from "../../protocol/values.ts";
 import type { World } from "../context.ts";
 import { actionOf } from "../effects/grants.ts";
@@ -31,7 +32,7 @@ export function decide(
     `UPDATE requests SET outcome = ?, answer = ?, output = ?, answered_by = ?, expires_at = ?
      WHERE task = ? AND number = ? RETURNING *`,
     outcome,
-    answer.slice(0, limits.noteChars).toWellFormed(),
+    cut(answer, limits.noteChars),
     jsonBytes(output) <= limits.effectBytes ? JSON.stringify(output) : null,
     by,
     outcome === "approved" ? world.now + grantMs : request.expires_at,

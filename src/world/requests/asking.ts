@@ -2,6 +2,7 @@ import { fingerprint } from "../../kernel/fingerprint.ts";
 import { overLimit, refuse } from "../../kernel/refusal.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { limits } from "../../protocol/limits.ts";
+import { cut } from "../../protocol/text.ts";
 import { takeBack } from "../attempts/leases.ts";
 import { checkNotStopping, takeReport } from "../attempts/reports.ts";
 import type { Rule, World } from "../context.ts";
@@ -34,7 +35,7 @@ export const askQuestion: Rule<"attempts.ask"> = (world, _, input) => {
     details: null,
     expires,
   });
-  const title = question.trim().split("\n")[0]?.slice(0, limits.titleChars).toWellFormed() ?? "";
+  const title = cut(question.trim().split("\n")[0] ?? "", limits.titleChars);
   return park(world, task, request, {
     kind: "question",
     title,

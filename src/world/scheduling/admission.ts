@@ -14,7 +14,7 @@ import {
   pauseHold,
   seriesHold,
 } from "../tasks/holds.ts";
-import { lineageOf, payerOf } from "../tasks/lineage.ts";
+import { isHeldToBudget, lineageOf, payerOf } from "../tasks/lineage.ts";
 import { wakeQueue } from "../tasks/queues.ts";
 import { type TaskRow, taskRow } from "../tasks/rows.ts";
 import { stopOver } from "../tasks/stopping.ts";
@@ -28,9 +28,7 @@ export type Obstacle =
   | { hold?: undefined; reason: "unfundable" | "budget_spent"; detail: string };
 
 export function obstacleTo(world: World, task: TaskRow): Obstacle | undefined {
-  // A person's answer costs nothing, so no budget keeps it out.
-  const shortfall =
-    task.budgeted && task.needs !== "person" ? shortfallOf(world, payerOf(world, task)) : undefined;
+  const shortfall = isHeldToBudget(task) ? shortfallOf(world, payerOf(world, task)) : undefined;
   if (shortfall && shortfall.kind !== "carved")
     return { reason: shortfall.kind, detail: shortfall.detail };
 

@@ -30,31 +30,18 @@ export function closureFor(
       until,
     };
   }
-  const caps = [
-    [charter.concurrency?.world, "The world has", null, null],
-    [
-      role?.concurrency,
-      `The role ${quote(role?.name ?? "")} has`,
-      null,
-      foldName(role?.name ?? ""),
-    ],
-    [
-      member === undefined ? undefined : charter.concurrency?.agent,
-      "You have",
-      member ?? null,
-      null,
-    ],
-  ] as const;
-  const reached = caps.find(
-    ([cap, , executor, ofRole]) =>
-      cap !== undefined && liveAttempts(world, executor, ofRole) >= cap,
-  );
-  return (
-    reached && {
-      reason: "concurrency",
-      detail: `${reached[1]} ${reached[0]} live attempts, which is the cap.`,
-    }
-  );
+  const { world: inWorld, agent: perAgent } = charter.concurrency ?? {};
+  if (inWorld && liveAttempts(world, null, null) >= inWorld) return atCap("The world has", inWorld);
+  if (role?.concurrency && liveAttempts(world, null, foldName(role.name)) >= role.concurrency) {
+    return atCap(`The role ${quote(role.name)} has`, role.concurrency);
+  }
+  if (member && perAgent && liveAttempts(world, member, null) >= perAgent)
+    return atCap("You have", perAgent);
+  return undefined;
+}
+
+function atCap(whoHas: string, cap: number): Closure {
+  return { reason: "concurrency", detail: `${whoHas} ${cap} live attempts, which is the cap.` };
 }
 
 export function liveAttempts(

@@ -47,7 +47,7 @@ export function barOf(step: Step, task: TaskRow, member: string): string | undef
     return `You worked on what this ${task.kind} is about, so another member must take it.`;
   }
   if (task.errand !== "gate" || task.parent === null) return undefined;
-  if (task.kind === "arbitration" && hasJudged(step, task.parent, member, task.id)) {
+  if (task.kind === "arbitration" && hasJudged(step, task.parent, member)) {
     return "You judged this work already, so another member must arbitrate.";
   }
   return task.kind === "review" && holdsSeat(step, task, member)
@@ -68,10 +68,10 @@ function subjectsOf(step: Step, task: TaskRow): string[] {
   return subjects.map((subject) => subject.id);
 }
 
-function hasJudged(step: Step, subject: string, member: string, besides = ""): boolean {
+function hasJudged(step: Step, subject: string, member: string): boolean {
   const query = `SELECT 1 FROM tasks AS t INDEXED BY tasks_children CROSS JOIN attempts AS a ON a.task = t.id
-    WHERE t.parent = ? AND t.errand = 'gate' AND t.kind = 'review' AND t.id != ? AND a.member = ? LIMIT 1`;
-  return step.sql.first(query, subject, besides, member) !== undefined;
+    WHERE t.parent = ? AND t.errand = 'gate' AND t.kind = 'review' AND a.member = ? LIMIT 1`;
+  return step.sql.first(query, subject, member) !== undefined;
 }
 
 function holdsSeat(step: Step, seat: TaskRow, member: string): boolean {

@@ -14,6 +14,11 @@ export function payerOf(step: Step, task: TaskRow): Payer {
   return { lineage, isErrand, mayUseReserve: task.may_use_reserve === 1 };
 }
 
+/** A person's answer costs nothing, so no budget keeps it out or stops it. */
+export function isHeldToBudget(task: TaskRow): boolean {
+  return task.budgeted === 1 && task.needs !== "person";
+}
+
 /** When a task fails if it has not ended: the earliest deadline of its lineage. */
 export function deadlineOver(step: Step, task: TaskRow): number {
   return Math.min(...lineageOf(step, task).map((one) => one.deadline ?? Infinity));

@@ -4,6 +4,7 @@ import { check, faultOf as faultOfIssue, fieldName } from "../../kernel/issues.t
 import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Fault } from "../../protocol/refusals.ts";
+import { cut } from "../../protocol/text.ts";
 import { findCycle } from "./cycles.ts";
 import { Meter, OverBudget } from "./meter.ts";
 import { compile, Patterns } from "./patterns.ts";
@@ -185,9 +186,6 @@ function faultOf({ instanceLocation, keyword, error }: SchemaError): Fault {
     ...path.map((key) => (/^\d+$/.test(key) ? Number(key) : key)),
   ]);
   if (keyword === "false") return { field, message: "is not allowed by the contract's schema" };
-  const said = error
-    .replace(`format "${PATTERN_FORMAT}`, 'the pattern "')
-    .slice(0, 300)
-    .toWellFormed();
+  const said = cut(error.replace(`format "${PATTERN_FORMAT}`, 'the pattern "'), 300);
   return { field, message: `does not fit the contract's schema: ${said}` };
 }

@@ -1,6 +1,7 @@
 import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
+import { cut } from "../../protocol/text.ts";
 import { findVersion, makeCurrent, publish, type Version } from "../artifacts/versions.ts";
 import { overrunOf } from "../budgets/standing.ts";
 import type { World } from "../context.ts";
@@ -51,7 +52,7 @@ function endingOf(world: World, task: TaskRow, { result }: Claim): Ending {
     return {
       state: "partial",
       reason: "partial_result",
-      detail: result.blockedBy.join(" ").slice(0, limits.noteChars).toWellFormed() || null,
+      detail: cut(result.blockedBy.join(" "), limits.noteChars) || null,
     };
   }
   // The verdict of a planned review is the only gate that its dependants have.
@@ -59,7 +60,7 @@ function endingOf(world: World, task: TaskRow, { result }: Claim): Ending {
     return {
       state: "failed",
       reason: "rejected",
-      detail: reasonsIn(result).slice(0, limits.noteChars).toWellFormed(),
+      detail: cut(reasonsIn(result), limits.noteChars),
     };
   }
   const children = childrenAllow(world, task);
@@ -83,7 +84,7 @@ export function withdraw(
     task.id,
   );
   if (attempt === null) return;
-  const said = reason.slice(0, limits.textChars).toWellFormed();
+  const said = cut(reason, limits.textChars);
   world.sql.run("UPDATE attempts SET outcome = ?, reason = ? WHERE id = ?", outcome, said, attempt);
   emitOn(world, task, "task.returned", { attempt, outcome });
 }

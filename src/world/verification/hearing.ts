@@ -2,6 +2,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import { defaults, limits } from "../../protocol/limits.ts";
 import type { Result } from "../../protocol/records/results.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
+import { cut } from "../../protocol/text.ts";
 import type { World } from "../context.ts";
 import { fail } from "../tasks/failing.ts";
 import { contractOf, type TaskRow, taskRow } from "../tasks/rows.ts";
@@ -97,5 +98,5 @@ function arbitrate(
 
 function failRejected(world: World, task: TaskRow, submission: Submission, reasons: string): void {
   withdraw(world, task, submission.attempt, "rejected", reasons);
-  fail(world, task, "rejected", reasons.slice(0, limits.noteChars).toWellFormed());
+  fail(world, task, "rejected", cut(reasons, limits.noteChars));
 }
