@@ -18,6 +18,9 @@ CREATE TABLE runs (
   usage TEXT NOT NULL DEFAULT '{}',
   -- Set if a schedule started it: which, for when, and after which run.
   firing TEXT,
+  -- Set if it is done for a partner: which, and how many worlds had handed the work on before.
+  partner TEXT,
+  hops INTEGER NOT NULL DEFAULT 0,
   metadata TEXT
 ) STRICT;
 CREATE UNIQUE INDEX runs_key ON runs (folded_key) WHERE folded_key IS NOT NULL;

@@ -168,6 +168,10 @@ const table = {
   remoteToolBytes: [64 * KB, "One remote server's tool definitions; further ones are left out."],
   remoteToolMs: [60 * SECOND, "One request to a remote MCP server."],
 
+  a2aBytes: [16 * MB, "One A2A request or reply, with its files in base64; it is held in memory."],
+  a2aParts: [100, "Parts of one A2A message or artifact."],
+  a2aHops: [8, "Worlds that may hand one piece of work on, so that a circle of them ends."],
+
   artifactBytes: [100 * MB, "One version of an artifact; the platform's cap on a request body."],
   pathChars: [512, "An artifact's path."],
   draftsPerTask: [1000, "Paths that one task writes; all are made current in one transaction."],

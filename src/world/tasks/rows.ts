@@ -193,6 +193,8 @@ export interface RunRow {
   counts: string;
   usage: string;
   firing: string | null;
+  partner: string | null;
+  hops: number;
   metadata: string | null;
 }
 
