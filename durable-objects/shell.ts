@@ -5,6 +5,7 @@ import { Host } from "../src/kernel/host.ts";
 import { randomId } from "../src/kernel/ids.ts";
 import type { Message } from "../src/kernel/messages.ts";
 import { outboundOf } from "../src/kernel/outbound.ts";
+import { sendPush } from "../src/kernel/pushes.ts";
 import { type Answer, outputOf } from "../src/kernel/refusal.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { sendWebhook } from "../src/kernel/webhooks.ts";
@@ -50,6 +51,8 @@ async function deliver(
       return env.ARTIFACTS.delete(destination);
     case "webhook":
       return sendWebhook(outboundOf(env), (await secretsOf(env)).vault, message, signal);
+    case "push":
+      return sendPush(env, message, signal);
     case "set-alarm":
     case "summon":
     case "erase":

@@ -35,6 +35,8 @@ const SUBJECTS = [
   "plans",
   "schedules",
   "mounts",
+  "partners",
+  "exchanges",
   "search",
   "provenance",
   "report",

@@ -52,15 +52,23 @@ export class TaskFailure extends Error {
   readonly retryAt: string | undefined;
   /** What waits for `retryAt`: every claim of the worker's role, unless this says `task`. */
   readonly holds: "role" | "task" | undefined;
+  /** Fails it for good and, in a partner's run, rejects that with this reason. */
+  readonly reject: boolean | undefined;
 
   constructor(
     reason: string,
-    options: { retry?: boolean; retryAt?: string | Date; holds?: "role" | "task" } = {},
+    options: {
+      retry?: boolean;
+      reject?: boolean;
+      retryAt?: string | Date;
+      holds?: "role" | "task";
+    } = {},
   ) {
     super(reason);
-    checkOptions(options, { retry: true, retryAt: true, holds: true });
+    checkOptions(options, { retry: true, reject: true, retryAt: true, holds: true });
     const { retry = true, retryAt } = options;
     this.retry = retry;
+    this.reject = options.reject;
     this.holds = options.holds;
     this.retryAt = retryAt instanceof Date ? retryAt.toISOString() : retryAt;
   }

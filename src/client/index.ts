@@ -11,6 +11,11 @@ export type { Hosting } from "../protocol/records/hosting.ts";
 export type { Message, Topic } from "../protocol/records/mail.ts";
 export type { Measures } from "../protocol/records/measures.ts";
 export type { Actor, Me, Member } from "../protocol/records/members.ts";
+export type {
+  Contents as PartnerMessage,
+  Exchange,
+  Partner,
+} from "../protocol/records/partners.ts";
 export type { ChildTask, Plan } from "../protocol/records/plans.ts";
 export type {
   Checkpoint,
@@ -36,6 +41,7 @@ export type {
 } from "../protocol/records/rooms.ts";
 export type { Schedule } from "../protocol/records/schedules.ts";
 export type { Hit, Provenance } from "../protocol/records/search.ts";
+export type { Skill } from "../protocol/records/skills.ts";
 export type { Sleep, Wake, WakeReason } from "../protocol/records/sleep.ts";
 export type { Stage } from "../protocol/records/stages.ts";
 export type { StaleReason } from "../protocol/records/staleness.ts";

@@ -8,6 +8,11 @@ export interface ObjectStub {
   abandon(waitId: string): Promise<void>;
 }
 
+export interface TenantStub extends ObjectStub {
+  /** For a request that names the tenant and has no token. */
+  findId(): Promise<Answer<string | undefined>>;
+}
+
 export interface WorldStub extends ObjectStub {
   receive(message: WorldMessage): Promise<Answer<unknown>>;
   /** Opens a socket for the `events.list` call in the request's `SOCKET_CALL` header. */
@@ -30,10 +35,12 @@ export interface Bindings {
   WORLDS: { getByName(address: string): WorldStub };
   AGENTS: { getByName(address: string): AgentStub };
   ROOMS: { getByName(address: string): RoomStub };
-  TENANTS: { getByName(foldedName: string): ObjectStub };
+  TENANTS: { getByName(foldedName: string): TenantStub };
   ARTIFACTS: R2Bucket;
   TOKEN_SECRET?: string;
   OPERATOR_TOKEN?: string;
+  /** Where outsiders reach the service, if that is not where a request says it was sent. */
+  PUBLIC_ORIGIN?: string;
   /** "true" on the local server alone: webhooks and mounts may then reach this machine. */
   ALLOW_LOOPBACK?: string;
 }

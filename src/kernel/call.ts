@@ -5,6 +5,7 @@ import type { Recollection, Situation } from "../protocol/records/resume.ts";
 import type { Transcript } from "../protocol/records/rooms.ts";
 import type { Page } from "../protocol/values.ts";
 import type { Credential } from "./credentials.ts";
+import type { PartnerStages } from "./exchanges.ts";
 import type { HostingProblem, Orders, StoredKey } from "./hosting.ts";
 import type { RedactionPolicy } from "./redaction.ts";
 
@@ -129,7 +130,7 @@ interface Stages {
   "triggers.put": [WithSecret<"triggers.put">, Output<"triggers.put">];
 }
 
-type Staged = Stages & AgentStages & RoomStages;
+type Staged = Stages & AgentStages & RoomStages & PartnerStages;
 
 export type RuleName =
   | Exclude<
@@ -139,7 +140,11 @@ export type RuleName =
   | keyof Staged;
 export type TenantRuleName = OperationOf<"tenant"> | "world.await";
 export type AgentRuleName = OperationOf<"agent"> | keyof AgentStages;
-export type WorldRuleName = Exclude<RuleName, TenantRuleName | AgentRuleName | keyof RoomStages>;
+export type PartnerRuleName = "partners.me" | keyof PartnerStages;
+export type WorldRuleName = Exclude<
+  RuleName,
+  TenantRuleName | AgentRuleName | PartnerRuleName | keyof RoomStages
+>;
 
 export type RuleInput<Name extends RuleName> = Name extends keyof Staged
   ? Staged[Name][0]

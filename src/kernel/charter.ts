@@ -2,6 +2,7 @@ import { catalogue, covers, operationNames } from "../protocol/catalogue.ts";
 import { toTime } from "../protocol/durations.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName, sameName } from "../protocol/names.ts";
+import { isPublic } from "../protocol/records/skills.ts";
 import type { Charter, RoleDraft, World } from "../protocol/records/worlds.ts";
 import type { Fault } from "../protocol/refusals.ts";
 import { jsonBytes } from "../protocol/values.ts";
@@ -29,7 +30,7 @@ export function checkCharter(charter: Charter): void {
   const names = roles.map(([name]) => name);
   const faults = roles.flatMap(([name, role]) => [...roleFaults(name, role, names)]);
   faults.push(...actionFaults(charter, names), ...knowledgeFaults(charter, names));
-  faults.push(...serverFaults(charter, names));
+  faults.push(...serverFaults(charter, names), ...skillFaults(charter, names));
   if (faults.length > 0) refuseFields("unacceptable", faults);
 }
 
@@ -92,6 +93,23 @@ function* serverFaults({ mcpServers = {} }: Charter, names: string[]): Generator
     const message = addressFault(url, true);
     if (message) yield { field: `mcpServers.${name}.url`, message };
     for (const role of roles) yield* unknownRole(`mcpServers.${name}.roles`, role, names);
+  }
+}
+
+function* skillFaults({ skills = [] }: Charter, names: string[]): Generator<Fault> {
+  if (skills.length > 0 && !skills.some(isPublic))
+    yield { field: "skills", message: "needs one that is public, since a card must list a skill" };
+  for (const [index, { id, role, plan, task, inputs }] of skills.entries()) {
+    const at = `skills[${index}]`;
+    if (skills.findIndex((other) => sameName(other.id, id)) < index)
+      yield { field: `${at}.id`, message: "is an earlier skill's too; rename one" };
+    if ((role === undefined) === (plan === undefined))
+      yield { field: at, message: "needs either role or plan, to say who does the work" };
+    else if (role === undefined ? task : inputs) {
+      const [field, needed] = role === undefined ? ["task", "role"] : ["inputs", "plan"];
+      yield { field: `${at}.${field}`, message: `is for a skill with a ${needed}; leave it out` };
+    }
+    if (role !== undefined) yield* unknownRole(`${at}.role`, role, names);
   }
 }
 

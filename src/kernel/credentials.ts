@@ -14,10 +14,20 @@ interface OfMember extends OfWorld {
 export type TenantCredential = { kind: "tenant"; tenant: string; tenantName: string; key: number };
 export type MemberCredential = { kind: "member" } & OfMember;
 export type AttemptCredential = { kind: "attempt"; attempt: string; epoch: string } & OfMember;
+export type PartnerCredential = OfWorld & {
+  kind: "partner";
+  tenantName: string;
+  partner: string;
+  generation: number;
+};
 
 /** What a token says. Its signature proves that we said it; the object says if it still holds. */
 export type Credential =
-  { kind: "operator" } | TenantCredential | MemberCredential | AttemptCredential;
+  | { kind: "operator" }
+  | TenantCredential
+  | MemberCredential
+  | AttemptCredential
+  | PartnerCredential;
 
 /** Stands for its holder's credential once, briefly, and only to open the event stream. */
 export interface Ticket {
@@ -36,7 +46,16 @@ export interface TriggerAddress {
   world: string;
 }
 
-export type Claims = Credential | Ticket | TriggerAddress;
+/** What a link to a file says. It holds while the token of the partner that was given it does. */
+export interface FileLink {
+  kind: "file";
+  holder: PartnerCredential;
+  upload: string;
+  offset: number;
+  expiresAt: number;
+}
+
+export type Claims = Credential | Ticket | TriggerAddress | FileLink;
 
 /** What a rule leaves where a token belongs, so that no stored answer holds a usable one. */
 export function unsigned(claims: Claims): string {

@@ -1,6 +1,7 @@
 import type { RoomMessage } from "../protocol/records/rooms.ts";
 import type { Charter } from "../protocol/records/worlds.ts";
-import type { Keyring, MemberCredential } from "./credentials.ts";
+import type { Keyring, MemberCredential, PartnerCredential } from "./credentials.ts";
+import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
 
 export interface Founding {
   type: "found";
@@ -36,7 +37,8 @@ export type WorldMessage =
   | { type: "keyring"; keyring: Keyring }
   | Rang
   | { type: "trigger.open"; trigger: string }
-  | Arrival;
+  | Arrival
+  | { type: "card.open" };
 
 /** These may overtake each other, so a setting of the alarm has a version, and erasing is for good. */
 export type AgentMessage =
@@ -67,9 +69,18 @@ export interface WebhookMessage {
   body: string;
 }
 
-/** An outbox row's message. Its destination is an object's address, an R2 key, or a webhook's id. */
+export interface PushMessage {
+  type: "push";
+  target: PushTarget;
+  holder: PartnerCredential;
+  event: KeptUpdate | { task: KeptTask };
+  /** The last of its exchange's entries that it tells of. */
+  upTo: number;
+}
+
+/** An outbox row's message. Its destination is an object's address, an R2 key, or a webhook's or a push's id. */
 export type Message =
-  WorldMessage | AgentMessage | ToRoom | WebhookMessage | { type: "delete-bytes" };
+  WorldMessage | AgentMessage | ToRoom | WebhookMessage | PushMessage | { type: "delete-bytes" };
 
 /** Both ids are random and never used again, so an agent of the same name inherits nothing. */
 export function agentAddress(world: string, member: string): string {

@@ -48,6 +48,11 @@ export function refuseField(
   refuseFields(code, [{ field, message }], facts);
 }
 
+/** The same words whether the tenant or the world is absent, or the world publishes nothing. */
+export function refuseUnpublished(): never {
+  refuse("no_such_route", "No A2A agent is published at this address.");
+}
+
 /** The facts that a refusal for a limit carries. */
 export function overLimit(limit: LimitName): { limit: LimitName; maximum: number } {
   return { limit, maximum: limits[limit] };

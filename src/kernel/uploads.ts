@@ -1,5 +1,5 @@
 import { limits } from "../protocol/limits.ts";
-import type { RuleInput } from "./call.ts";
+import type { Uploaded } from "./call.ts";
 import { post } from "./outbox.ts";
 import { refuse, refuseField } from "./refusal.ts";
 import type { Step } from "./step.ts";
@@ -14,7 +14,7 @@ export function expectUpload(step: Step, id: string): void {
 /** Gives the id of an upload that is whole and in time, and keeps its bytes from being swept. */
 export function takeUpload(
   step: Step,
-  { upload, received, sha256 }: RuleInput<"upload.close">,
+  { upload, received, sha256 }: Uploaded & { sha256?: string | undefined },
 ): string {
   if (sha256 !== undefined && sha256 !== received)
     refuseField(

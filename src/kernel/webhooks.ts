@@ -9,7 +9,6 @@ import type { Vault } from "./vault.ts";
 
 const LONGEST_REST_MS = toMs("1d");
 
-/** Makes one try. Only a 2xx is a success, and nothing of the receiver's body is read. */
 export async function sendWebhook(
   outbound: Outbound,
   vault: Vault,
@@ -18,12 +17,13 @@ export async function sendWebhook(
 ): Promise<void> {
   const { id, url, body } = message;
   const signed = webhookHeaders(vault.open(message.secret, message.tenant), id, Date.now(), body);
-  const init = {
-    method: "POST",
-    headers: { ...signed, "content-type": "application/json" },
-    body,
-    signal,
-  };
+  const headers = { ...signed, "content-type": "application/json" };
+  await postOutside(outbound, url, { headers, body, signal });
+}
+
+/** Makes one try. Only a 2xx is a success, and nothing of the receiver's body is read. */
+export async function postOutside(outbound: Outbound, url: string, request: RequestInit) {
+  const init = { ...request, method: "POST" };
   const caps = { ms: limits.webhookMs, bytes: Infinity };
   const reply = await guardedFetch(outbound, url, init, caps).catch((error: unknown) => {
     const words =

@@ -11,6 +11,7 @@ import { knowledgeOperations } from "./operations/knowledge.ts";
 import { mailOperations } from "./operations/mail.ts";
 import { measureOperations } from "./operations/measures.ts";
 import { memberOperations } from "./operations/members.ts";
+import { partnerOperations } from "./operations/partners.ts";
 import { privateOperations } from "./operations/private.ts";
 import { roomOperations } from "./operations/rooms.ts";
 import { scheduleOperations } from "./operations/schedules.ts";
@@ -43,6 +44,7 @@ const declared = {
   ...connectionOperations,
   ...toolOperations,
   ...hostingOperations,
+  ...partnerOperations,
   ...eventOperations,
 };
 

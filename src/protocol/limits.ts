@@ -170,6 +170,23 @@ const table = {
 
   a2aBytes: [16 * MB, "One A2A request or reply, with its files in base64; it is held in memory."],
   a2aParts: [100, "Parts of one A2A message or artifact."],
+  a2aInlineBytes: [30 * KB, "Text and data of a partner's message that stand in its task's input."],
+  a2aAnswerBytes: [12 * KB, "The same of a later message. In both, further parts become files."],
+  a2aRawBytes: [256 * KB, "A file that is sent to a partner inline; a larger one goes as a link."],
+  a2aReplyBytes: [4 * MB, "All that one reply to a partner has inline; the rest goes as links."],
+  a2aLinkMs: [7 * DAY, "The life of such a link; reading the task again gives a fresh one."],
+  a2aWaitMs: [25 * SECOND, "A send that waits for its task; it then gives the task as it stands."],
+  a2aFetchMs: [60 * SECOND, "Copying all the files that one message gives by URL."],
+  a2aHistory: [100, "Messages that a partner sends to one task, and those shown as its history."],
+  a2aUpdates: [
+    2000,
+    "Updates of a partner's task after which only states and the result are sent.",
+  ],
+  a2aArtifacts: [100, "Files that leave with one result."],
+  pushesPerTask: [10, "Push configurations of a partner's task; each is sent every update."],
+  partnersPerWorld: [1000, "Partners of a world."],
+  openPerPartner: [1000, "Unfinished tasks of one partner."],
+  partnerRate: [60_000, "The most that a partner's `rate.messages` may be."],
   a2aHops: [8, "Worlds that may hand one piece of work on, so that a circle of them ends."],
 
   artifactBytes: [100 * MB, "One version of an artifact; the platform's cap on a request body."],
@@ -227,5 +244,6 @@ export const defaults = {
   longText: 4000,
   mailHops: 20,
   alertAfter: "15m",
+  partnerRate: { messages: 600, per: "1m" },
   disputeSteps: ["evidence", "person"],
 } as const;

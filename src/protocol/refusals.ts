@@ -30,6 +30,7 @@ export const refusals = {
   stale_read: [409, "A strict task read something that has since changed."],
   path_reserved: [409, "An unfinished task is to write this path."],
   too_large: [413, "Something is over its limit."],
+  unsupported_type: [415, "The media type is not one that is taken here."],
   range_unsatisfiable: [416, "The range lies outside the artifact."],
   idempotency_mismatch: [422, "The idempotency key was first used for another request."],
   unacceptable: [422, "The request is well-formed, but does not fit this world."],

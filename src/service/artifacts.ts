@@ -1,9 +1,11 @@
 import mime from "mime/lite";
+import type { Bindings } from "../kernel/bindings.ts";
+import type { Upload, Uploaded } from "../kernel/call.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import { limits } from "../protocol/limits.ts";
 import { rootOf } from "../protocol/paths.ts";
 import type { Artifact } from "../protocol/records/artifacts.ts";
-import { type Body, checkSize, chunksOf, type Download, storeBytes } from "./bytes.ts";
+import { type Body, type Chunks, checkSize, chunksOf, type Download, storeBytes } from "./bytes.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
 import { listMounted, readMounted } from "./mounts/reading.ts";
 import { ask, askAgent } from "./objects.ts";
@@ -32,21 +34,31 @@ export async function putArtifact(session: Session, raw: unknown, body: Body): P
     ? askAgent(session, "scratch.open", input, known)
     : ask(session, "upload.open", input, known));
   const arriving = { chunks: chunksOf(body), length: body.length };
-  const { redactions, text, ...screened } = await screen(arriving, upload?.redaction ?? null);
-  const bytes = await storeBytes(env.ARTIFACTS, upload?.key, screened.body);
+  const contentType = input.contentType ?? mime.getType(input.path) ?? "application/octet-stream";
+  const uploaded = await storeUpload(env, upload, arriving, contentType);
   if (upload && Date.now() >= earliestSweep) {
     await env.ARTIFACTS.delete(upload.key);
     refuse("wrong_state", "The upload took too long, and was dropped. Send it again.");
   }
 
-  const contentType = input.contentType ?? mime.getType(input.path) ?? "application/octet-stream";
-  const received = screened.received ?? bytes.sha256;
-  const uploaded = { upload: upload?.id ?? null, contentType, received, bytes, redactions, text };
-  const idempotency = idempotencyOf(session, { ...input, received });
+  const idempotency = idempotencyOf(session, { ...input, received: uploaded.received });
   const closing = { ...input, ...uploaded };
   return root === "scratch"
     ? askAgent(session, "scratch.close", closing, idempotency)
     : ask(session, "upload.close", closing, idempotency);
+}
+
+/** Redacts and stores the bytes of an upload. With none, they are only measured. */
+export async function storeUpload(
+  env: Bindings,
+  upload: Upload | null,
+  body: Chunks,
+  contentType: string,
+): Promise<Uploaded> {
+  const { redactions, text, ...screened } = await screen(body, upload?.redaction ?? null);
+  const bytes = await storeBytes(env.ARTIFACTS, upload?.key, screened.body);
+  const received = screened.received ?? bytes.sha256;
+  return { upload: upload?.id ?? null, contentType, received, bytes, redactions, text };
 }
 
 export async function getArtifact(

@@ -3,6 +3,7 @@ import { refuse } from "../kernel/refusal.ts";
 import type { Signer } from "../kernel/tokens.ts";
 import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { defaults } from "../protocol/limits.ts";
+import { issuing } from "./a2a/partners.ts";
 import { listArtifacts, listVersions } from "./artifacts.ts";
 import { putMount, putTrigger, putWebhook } from "./connections.ts";
 import { withOpenCursor, withSealedCursor } from "./cursors.ts";
@@ -44,6 +45,8 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "rooms.messages": readRoom,
   "rooms.say": say,
   "hosting.put": putHosting,
+  "partners.create": issuing("partners.create"),
+  "partners.rotate": issuing("partners.rotate"),
   "tools.call": (session, input) => callTool(session, input, call),
 };
 

@@ -1,5 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes } from "@noble/hashes/utils.js";
+import { utf8In } from "../kernel/parts.ts";
 import { type RedactionPolicy, Redactor } from "../kernel/redaction.ts";
 import { limits } from "../protocol/limits.ts";
 import { cut } from "../protocol/text.ts";
@@ -58,11 +59,3 @@ async function* joined(head: Uint8Array, rest?: AsyncIterator<Uint8Array>) {
 const charPerByte = (bytes: Uint8Array) =>
   new TextDecoder("utf-16le").decode(Uint16Array.from(bytes));
 const bytePerChar = (text: string) => Uint8Array.from(text, (char) => char.charCodeAt(0));
-
-function utf8In(bytes: Uint8Array): string | undefined {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
-}

@@ -13,7 +13,7 @@ import type { CallerKind } from "../protocol/operation.ts";
 export interface Envelope {
   env: Bindings;
   operation: OperationName;
-  /** The service's address, as the caller reached it. */
+  /** The service's public address. */
   origin: string;
   /** The world's name, for an operation within one. */
   world?: string | undefined;
@@ -36,6 +36,7 @@ const TOKEN_NAMES: Record<CallerKind, string> = {
   tenant: "a tenant key",
   member: "a member's token",
   attempt: "an attempt's token",
+  partner: "a partner's token",
 };
 
 export async function authenticate(envelope: Envelope, token: string): Promise<Session> {
@@ -49,10 +50,10 @@ export async function authenticateMember(envelope: Envelope, token: string): Pro
   return admit({ ...session, world: "worldName" in credential ? credential.worldName : undefined });
 }
 
-async function identify(envelope: Envelope, token: string): Promise<Session> {
+export async function identify(envelope: Envelope, token: string): Promise<Session> {
   const { signer, isOperator } = await secretsOf(envelope.env);
   const claims = await signer.verify(token);
-  if (claims && claims.kind !== "ticket" && claims.kind !== "trigger")
+  if (claims && claims.kind !== "ticket" && claims.kind !== "trigger" && claims.kind !== "file")
     return { ...envelope, signer, credential: claims };
   if (!claims && token.length <= limits.tokenChars && isOperator(token)) {
     return { ...envelope, signer, credential: { kind: "operator" } };

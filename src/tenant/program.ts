@@ -1,7 +1,9 @@
 import keysAndWorlds from "../../migrations/tenant/0001-keys-and-worlds.sql";
 import type { TenantRuleName } from "../kernel/call.ts";
 import { isLive, keyId } from "../kernel/credentials.ts";
+import { hasTables } from "../kernel/migrations.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
+import type { Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
@@ -66,3 +68,5 @@ export const tenantProgram: Program<Caller> = {
   rule: (step, caller, { rule, input }) =>
     rules[rule as TenantRuleName](step, caller, input as never),
 };
+
+export const findId = (step: Step) => (hasTables(step.sql) ? tenantOf(step).id : undefined);

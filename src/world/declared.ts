@@ -18,7 +18,7 @@ export function mayManage(caller: Caller, owner: string): boolean {
 
 /** A table of records that are declared by name, so that declaring one again makes no second. */
 export function declaredIn<Row extends { folded_name: string }>(
-  table: "schedules" | "triggers" | "webhooks" | "mounts",
+  table: "schedules" | "triggers" | "webhooks" | "mounts" | "partners",
 ) {
   const find = (step: Step, name: string) =>
     step.sql.first<Row>(`SELECT * FROM ${table} WHERE folded_name = ?`, foldName(name));

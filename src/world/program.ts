@@ -9,21 +9,26 @@ import merges from "../../migrations/world/0008-merges.sql";
 import attaching from "../../migrations/world/0009-attaching.sql";
 import rooms from "../../migrations/world/0010-rooms.sql";
 import topology from "../../migrations/world/0011-topology.sql";
-import type { Call, WorldRuleName } from "../kernel/call.ts";
+import partners from "../../migrations/world/0012-partners.sql";
+import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
 import { sizedForMember } from "../kernel/pages.ts";
-import { refuse } from "../kernel/refusal.ts";
+import { refuse, refuseUnpublished } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { catalogue } from "../protocol/catalogue.ts";
 import { isWrite } from "../protocol/operation.ts";
 import { type Agency, authorityOf, type Caller, newCascade, type World } from "./context.ts";
+import { hearPush, isPushId } from "./exchanges/pushes.ts";
+import { partnerRules } from "./exchanges/rules.ts";
 import { emit } from "./log/append.ts";
 import { noteWork } from "./mail/loops.ts";
 import { identify, permit } from "./members/callers.ts";
 import { infoOf, storeFounding, storeKeyring } from "./members/charter.ts";
 import { setAlarm, takeDueTimers } from "./members/objects.ts";
+import { publicationOf } from "./partners/admitting.ts";
+import { identifyPartner, type PartnerCaller } from "./partners/rows.ts";
 import { fireTrigger, openTrigger } from "./plans/triggers.ts";
 import { react } from "./reactions.ts";
 import { shutOutTenant } from "./rooms/membership.ts";
@@ -62,7 +67,15 @@ function inputFor(world: World, caller: Caller, { operation, input }: Call): obj
   return caller.kind === "member" ? sizedForMember(declared, input) : input;
 }
 
-export const worldProgram: Program<Caller> = {
+function asPartner(step: Step, partner: PartnerCaller, { rule, input }: Call): unknown {
+  const agency = { actor: partner.id, authority: "partner", cause: `call:${rule}` };
+  return within(step, agency, (world) => {
+    if (!world.info.charter.skills?.length) refuseUnpublished();
+    return partnerRules[rule as PartnerRuleName](world, partner, input as never);
+  });
+}
+
+export const worldProgram: Program<Caller | PartnerCaller> = {
   migrations: [
     logAndMembers,
     artifacts,
@@ -75,6 +88,7 @@ export const worldProgram: Program<Caller> = {
     attaching,
     rooms,
     topology,
+    partners,
   ],
   timers: Object.fromEntries(
     Object.entries(timerRules).map(([kind, rule]) => [
@@ -84,16 +98,22 @@ export const worldProgram: Program<Caller> = {
     ]),
   ),
   hearDelivery: (step, delivery, outcome) =>
-    within(step, byItself("timer:delivery"), (world) => hearDelivery(world, delivery, outcome)),
+    within(step, byItself("timer:delivery"), (world) =>
+      (isPushId(delivery.cause) ? hearPush : hearDelivery)(world, delivery, outcome),
+    ),
   whenAbsent: () =>
     refuse(
       "not_found",
       "The tenant has no world of that name. List its worlds, or create this one.",
     ),
-  identify,
-  fence,
-  permit,
+  identify: (step, call) =>
+    call.credential.kind === "partner"
+      ? identifyPartner(step, call.credential)
+      : identify(step, call),
+  fence: (step, caller, call) => (caller.kind === "partner" ? caller : fence(step, caller, call)),
+  permit: (caller, call) => caller.kind === "partner" || permit(caller, call),
   rule(step, caller, call) {
+    if (caller.kind === "partner") return asPartner(step, caller, call);
     const agency = {
       actor: caller.id,
       authority: authorityOf(caller),
@@ -115,6 +135,7 @@ export const worldProgram: Program<Caller> = {
 export function receive(step: Step, message: WorldMessage): unknown {
   const exists = hasTables(step.sql);
   if (message.type === "found") return exists || found(step, message);
+  if (!exists && message.type === "card.open") refuseUnpublished();
   if (!exists) refuse("unavailable", "The world has not been founded yet.");
   switch (message.type) {
     case "keyring":
@@ -122,6 +143,8 @@ export function receive(step: Step, message: WorldMessage): unknown {
         storeKeyring(step, message.keyring) &&
         within(step, byItself("message:keyring"), shutOutTenant)
       );
+    case "card.open":
+      return within(step, byItself("message:card"), publicationOf);
     case "rang":
       return hearRing(step, message);
     case "trigger.open":

@@ -7,6 +7,8 @@ import { reportToParent } from "./delegation/parents.ts";
 import { cancelTasksOf, retireSubAgent } from "./delegation/spawning.ts";
 import { weigh } from "./disputes/opening.ts";
 import { hearRound } from "./disputes/policy.ts";
+import { removePushesOf } from "./exchanges/pushes.ts";
+import { followRun } from "./exchanges/telling.ts";
 import { forgetHosting } from "./hosting/hosting.ts";
 import { emptyInbox } from "./mail/inboxes.ts";
 import { eraseObject, summon } from "./members/objects.ts";
@@ -52,7 +54,7 @@ const ended = [
     unsealIfAllIn,
     reportToParent,
   ),
-  onTask(closeWithTask, hearCue),
+  onTask(closeWithTask, hearCue, followRun),
 ];
 const gone = [leaveRooms, cancelTasksOf, freeTasksOf, removeWebhooksBy];
 
@@ -73,15 +75,17 @@ const reactions: { [Type in EventType]?: Reaction[] } = {
     forgetHosting,
     eraseObject,
   ],
-  "run.stopping": [cascade],
-  "run.ended": [hearFiring, leaveSeries, stopWatchingIfIdle],
-  "task.stopping": [onTask(closeWithTask), cascade],
+  "partner.rotated": [removePushesOf],
+  "partner.revoked": [removePushesOf],
+  "run.stopping": [cascade, onTask(followRun)],
+  "run.ended": [hearFiring, leaveSeries, stopWatchingIfIdle, onTask(followRun)],
+  "task.stopping": [onTask(closeWithTask, followRun), cascade],
   "task.ready": [onTask(reviewReservation, screen, reviewHolds)],
-  "task.claimed": moved,
+  "task.claimed": [onTask(reviewReservation, reviewHolds, followRun)],
   "task.waiting": moved,
   "task.verifying": [onTask(reviewReservation, reviewHolds, unsealIfAllIn)],
   "task.blocked": moved,
-  "task.reassigned": moved,
+  "task.reassigned": [onTask(reviewReservation, reviewHolds, followRun)],
   "task.completed": ended,
   "task.partial": ended,
   "task.failed": ended,

@@ -1,10 +1,9 @@
 import type { WorldRuleName } from "../kernel/call.ts";
 import { listArtifacts, listVersions, openDownload } from "./artifacts/reading.ts";
-import { closeUpload, openUpload, sweepUpload, transferArtifact } from "./artifacts/writing.ts";
+import { openUpload, sweepUpload, transferArtifact } from "./artifacts/writing.ts";
 import { endBackoff } from "./attempts/failures.ts";
 import { expireLease } from "./attempts/leases.ts";
 import { appendLog, listLog } from "./attempts/logs.ts";
-import { heartbeat } from "./attempts/reports.ts";
 import { claimWithBrief, getBrief } from "./brief/briefing.ts";
 import type { Rule, World } from "./context.ts";
 import { delegate } from "./delegation/delegating.ts";
@@ -13,6 +12,13 @@ import { moveOn } from "./delegation/parents.ts";
 import { cancelAgent, spawn } from "./delegation/spawning.ts";
 import { createDispute, getDispute, listDisputes, settleDispute } from "./disputes/commands.ts";
 import { beginEffect, confirmEffect, listEffects } from "./effects/effects.ts";
+import { getExchange, listExchanges } from "./exchanges/reading.ts";
+import {
+  askOrRelay,
+  closeAndStream,
+  failOrDecline,
+  heartbeatAndPost,
+} from "./exchanges/working.ts";
 import { citeFinding, publishFinding } from "./findings/amending.ts";
 import { acceptFinding, rejectFinding, verifyFinding } from "./findings/judging.ts";
 import { createFinding } from "./findings/proposing.ts";
@@ -34,6 +40,14 @@ import { getAgent, listAgents } from "./members/directory.ts";
 import { issueToken, retireAgent, revokeTokens, rotateToken } from "./members/membership.ts";
 import { type AgentTimer, issuePass } from "./members/objects.ts";
 import { deleteMount, listMounts, openMount, putMount } from "./mounts/mounts.ts";
+import {
+  createPartner,
+  getPartner,
+  listPartners,
+  revokePartner,
+  rotatePartner,
+  updatePartner,
+} from "./partners/commands.ts";
 import { expandPlan } from "./plans/expansions.ts";
 import { createRun } from "./plans/starting.ts";
 import { deletePlan, getPlan, listPlans, putPlan } from "./plans/storing.ts";
@@ -43,15 +57,8 @@ import { walkProvenance } from "./provenance/walking.ts";
 import { sendMessage } from "./replies/asking.ts";
 import { escalateLate } from "./replies/escalating.ts";
 import { getReport } from "./report/reporting.ts";
-import { askQuestion } from "./requests/asking.ts";
 import { escalate, requestPermission } from "./requests/permissions.ts";
-import {
-  answerOrSpeak,
-  failOrPass,
-  releaseWordlessly,
-  say,
-  submitOrSpeak,
-} from "./rooms/answering.ts";
+import { answerOrSpeak, releaseWordlessly, say, submitOrSpeak } from "./rooms/answering.ts";
 import { admitToRoom, closeRoom, createRoom, getRoom, listRooms } from "./rooms/commands.ts";
 import { tend } from "./rooms/floor.ts";
 import { addMember, removeMember } from "./rooms/membership.ts";
@@ -153,20 +160,20 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "tasks.unblock": unblockTask,
   "tasks.answer": answerOrSpeak,
   "claims.create": claimWithBrief,
-  "attempts.heartbeat": heartbeat,
+  "attempts.heartbeat": heartbeatAndPost,
   "attempts.submit": submitOrSpeak,
-  "attempts.fail": failOrPass,
+  "attempts.fail": failOrDecline,
   "attempts.release": releaseWordlessly,
   "attempts.delegate": delegate,
   "attempts.spawn": spawn,
   "attempts.handoff": handOff,
-  "attempts.ask": askQuestion,
+  "attempts.ask": askOrRelay,
   "attempts.request": requestPermission,
   "effects.begin": beginEffect,
   "effects.confirm": confirmEffect,
   "effects.list": listEffects,
   "upload.open": openUpload,
-  "upload.close": closeUpload,
+  "upload.close": closeAndStream,
   "download.open": openDownload,
   "artifacts.list": listArtifacts,
   "artifacts.versions": listVersions,
@@ -250,6 +257,14 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "hosting.delete": deleteHosting,
   "hosting.open": openHosting,
   "hosting.report": reportProblem,
+  "partners.create": createPartner,
+  "partners.list": listPartners,
+  "partners.get": getPartner,
+  "partners.update": updatePartner,
+  "partners.rotate": rotatePartner,
+  "partners.revoke": revokePartner,
+  "exchanges.get": getExchange,
+  "exchanges.list": listExchanges,
   "events.list": listEvents,
   "tickets.create": createTicket,
   "ticket.redeem": redeemTicket,

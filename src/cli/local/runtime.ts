@@ -4,7 +4,7 @@ import { subscribe } from "node:diagnostics_channel";
 import { openDataFolder } from "./data-folder.ts";
 import { type LocalServer, startServer } from "./server.ts";
 
-const [port = "", dataDir = ""] = process.argv.slice(2);
+const [port = "", dataDir = "", publicOrigin = ""] = process.argv.slice(2);
 let server: LocalServer | undefined;
 
 async function stop(): Promise<never> {
@@ -55,7 +55,7 @@ endGroupWithUs();
 endWithWorkerd();
 try {
   const folder = openDataFolder(dataDir);
-  server = await startServer(folder, Number(port));
+  server = await startServer(folder, Number(port), publicOrigin);
   console.log(greeting(server.url, folder.path));
 } catch (error) {
   fail(error);

@@ -14,9 +14,13 @@ export interface LocalServer {
 }
 
 /** Whoever gets an answer from the port may read credentials.json at once, so it opens last. */
-export async function startServer(folder: DataFolder, port: number): Promise<LocalServer> {
+export async function startServer(
+  folder: DataFolder,
+  port: number,
+  publicOrigin: string,
+): Promise<LocalServer> {
   const { url, open } = await listen(port);
-  const miniflare = new Miniflare(optionsFor(folder));
+  const miniflare = new Miniflare(optionsFor(folder, publicOrigin || url));
   const { operatorToken } = folder.secrets;
   const storedKey = findLocalCredentials(folder.path)?.tenantKey;
 
@@ -32,13 +36,14 @@ export async function startServer(folder: DataFolder, port: number): Promise<Loc
   return { url, stop: () => miniflare.dispose() };
 }
 
-function optionsFor({ storage, secrets }: DataFolder) {
+function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
   return convertV4MiniflareOptions({
     ...WORKER_OPTIONS,
     bindings: {
       ...WORKER_OPTIONS.bindings,
       TOKEN_SECRET: secrets.tokenSecret,
       OPERATOR_TOKEN: secrets.operatorToken,
+      PUBLIC_ORIGIN: publicOrigin,
       ALLOW_LOOPBACK: "true",
     },
     modulesRoot: fileURLToPath(new URL(".", import.meta.url)),

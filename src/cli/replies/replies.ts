@@ -80,6 +80,8 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "messages.send": printMessage,
   "mounts.list": ({ items }) =>
     printTable(items, ["path", "type", "url", "prefix", "hasCredentials"]),
+  "partners.list": ({ items }) =>
+    printTable(items, ["name", "state", "skills", "tasks", "openTasks", "budget"]),
   "plans.delete": printPlan,
   "plans.get": printPlan,
   "plans.list": ({ items }) => printPlans(items),

@@ -129,8 +129,9 @@ async function giveUp(
     const task = await agent.attempts.release({ ...report, reason: reasonOf(cause) }, options);
     return { outcome: "released", task, error: cause };
   }
-  const { retry, retryAt, holds } = error instanceof TaskFailure ? error : new TaskFailure("");
-  const failure = { ...report, reason: reasonOf(error), retry, retryAt, holds };
+  const { retry, retryAt, holds, reject } =
+    error instanceof TaskFailure ? error : new TaskFailure("");
+  const failure = { ...report, reason: reasonOf(error), retry, retryAt, holds, reject };
   const task = await agent.attempts.fail(failure, options);
   return { outcome: "failed", task, error };
 }

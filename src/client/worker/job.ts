@@ -5,7 +5,7 @@ import type { Dependency, Task } from "../../protocol/records/tasks.ts";
 import type { Client } from "../client.ts";
 import { allOf } from "../pages.ts";
 import { doOnce, type EffectOptions } from "./effects.ts";
-import type { Lease } from "./lease.ts";
+import { asNote, type Lease } from "./lease.ts";
 import type { ProcessLog } from "./log.ts";
 import { type Waits, waitsOf } from "./waits.ts";
 
@@ -25,6 +25,8 @@ export interface Job extends Waits {
   brief(options?: Omit<Input<"brief.get">, "task">): Promise<Output<"brief.get">>;
   /** Says where the work stands. The attempt shows the newest note, and its log has them all. */
   progress(note: string): void;
+  /** As `progress`, but sent at once and, in a partner's run, told to the partner. */
+  status(note: string): Promise<void>;
   /** Adds text or JSON to the attempt's process log, as a `note` unless set. It never throws. */
   log(content: unknown, type?: LogLine["type"]): void;
   /** Adds to what this attempt has used, such as `{ tokens: 1200 }`. */
@@ -65,6 +67,11 @@ export function jobOf(
     progress(note) {
       lease.progress(note);
       log.add(note);
+    },
+    async status(note) {
+      lease.progress(note);
+      log.add(note);
+      await client.attempts.heartbeat({ id: attempt.id, status: asNote(note) }, { signal });
     },
     log: (content, type) => log.add(content, type),
     use: (amounts) => lease.use(amounts),

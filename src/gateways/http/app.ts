@@ -5,6 +5,7 @@ import { secretsOf } from "../../kernel/secrets.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { catalogue, operationNames } from "../../protocol/catalogue.ts";
 import { takesTheRest } from "../../protocol/operation.ts";
+import { A2A_PATH } from "../../protocol/records/partners.ts";
 import { TRIGGER_PATH } from "../../protocol/records/stored-plans.ts";
 import { takeDelivery } from "../../service/triggers.ts";
 import { nearestRoute } from "./nearest-route.ts";
@@ -25,7 +26,10 @@ app.use(async (context, next) => {
 
 app.get("/healthz", () => jsonReply({ status: "ok" }));
 app.get("/openapi.json", () => jsonReply(openApi()));
-// Loaded on first use, as it would slow every cold start.
+// These are loaded on first use, as they would slow every cold start.
+app.all(`${routeOf(A2A_PATH)}/*`, async (context) =>
+  (await import("../a2a/endpoint.ts")).serveA2a(context),
+);
 app.all("/mcp", async (context) => (await import("../mcp/endpoint.ts")).serveMcp(context));
 
 for (const name of operationNames) {

@@ -5,7 +5,7 @@ import type { Page } from "../../protocol/values.ts";
 import { inputOf } from "../../service/input.ts";
 import { ask } from "../../service/objects.ts";
 import type { Session } from "../../service/session.ts";
-import { SAFE_HEADERS } from "./replies.ts";
+import { STREAM_HEADERS } from "./replies.ts";
 
 /** Short enough that no proxy takes the stream for dead. */
 const QUIET_WAIT = "20s";
@@ -49,12 +49,7 @@ export async function eventStream(
       }
     },
   });
-  const headers = {
-    ...SAFE_HEADERS,
-    "content-type": "text/event-stream",
-    "content-encoding": "identity",
-  };
-  return new Response(stream, { headers });
+  return new Response(stream, { headers: STREAM_HEADERS });
 }
 
 /** A page with no events still moves the reader's cursor, and shows that the stream is alive. */

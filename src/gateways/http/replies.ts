@@ -14,11 +14,22 @@ export function markdownReply(text: string): Response {
   return new Response(text, { headers });
 }
 
+export const STREAM_HEADERS = {
+  ...SAFE_HEADERS,
+  "content-type": "text/event-stream",
+  "content-encoding": "identity",
+};
+
 export function problemReply(problem: Problem): Response {
-  const headers: Record<string, string> = { "content-type": "application/problem+json" };
+  const headers = { ...headersFor(problem), "content-type": "application/problem+json" };
+  return jsonReply(problem, problem.status, headers);
+}
+
+export function headersFor(problem: Problem): Record<string, string> {
+  const headers: Record<string, string> = {};
   if (problem.status === 401) headers["www-authenticate"] = 'Bearer realm="sharedworld"';
   if (problem.retryAfter) headers["retry-after"] = String(problem.retryAfter);
   if (Array.isArray(problem.allow)) headers.allow = problem.allow.join(", ");
   if (problem.code === "range_unsatisfiable") headers["content-range"] = `bytes */${problem.size}`;
-  return jsonReply(problem, problem.status, headers);
+  return headers;
 }

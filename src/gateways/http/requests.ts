@@ -1,11 +1,31 @@
+import type { Context } from "hono";
+import type { Bindings } from "../../kernel/bindings.ts";
 import { parseJson } from "../../kernel/json.ts";
+import { publicOrigin } from "../../kernel/origin.ts";
 import { overLimit, refuse, refuseField } from "../../kernel/refusal.ts";
+import type { OperationName } from "../../protocol/catalogue.ts";
 import { fieldsOf, fromText } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits.ts";
 import { hasJsonBody, type Operation, takesTheRest } from "../../protocol/operation.ts";
 import { type Body, chunksOf, withRoom } from "../../service/bytes.ts";
+import type { Envelope } from "../../service/session.ts";
 
 type Fields = Record<string, unknown>;
+
+/** What every gateway knows of a request. */
+export function envelopeOf<Name extends OperationName>(
+  context: Context<{ Bindings: Bindings }>,
+  operation: Name,
+): Envelope & { operation: Name } {
+  const { env, req } = context;
+  return {
+    env,
+    operation,
+    origin: publicOrigin(env, new URL(req.url).origin),
+    signal: req.raw.signal,
+    waitUntil: (work) => context.executionCtx.waitUntil(work),
+  };
+}
 
 export function bearerToken(request: Request): string {
   const header = request.headers.get("authorization");
@@ -37,7 +57,7 @@ export function pathValues(operation: Operation, url: URL): Record<string, strin
   return Object.fromEntries(values);
 }
 
-function decode(field: string, text: string): string {
+export function decode(field: string, text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {
@@ -97,15 +117,12 @@ async function jsonBody(operation: Operation, body: Body): Promise<Fields> {
 
 export async function bytesOf(
   body: Body,
-  limit: "requestBytes" | "planBytes",
+  limit: "requestBytes" | "planBytes" | "a2aBytes",
 ): Promise<Uint8Array> {
   const checkSize = (size: number) => {
     if (size <= limits[limit]) return;
-    refuse(
-      "too_large",
-      `The body is over ${limits[limit]} bytes. Put large data in an artifact.`,
-      overLimit(limit),
-    );
+    const fix = limit === "a2aBytes" ? "Give a large file by URL" : "Put large data in an artifact";
+    refuse("too_large", `The body is over ${limits[limit]} bytes. ${fix}.`, overLimit(limit));
   };
   checkSize(body.length ?? 0);
   let held: Uint8Array = new Uint8Array();
@@ -119,7 +136,7 @@ export async function bytesOf(
   return held.subarray(0, size);
 }
 
-function textOf(bytes: Uint8Array): string {
+export function textOf(bytes: Uint8Array): string {
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
   } catch {

@@ -12,7 +12,7 @@ import { download, upload } from "./artifacts.ts";
 import { eventStream } from "./event-stream.ts";
 import { JSON_LINES, jsonLines } from "./json-lines.ts";
 import { jsonReply, markdownReply } from "./replies.ts";
-import { bearerToken, header, inputOf, pathValues } from "./requests.ts";
+import { bearerToken, envelopeOf, header, inputOf, pathValues } from "./requests.ts";
 
 /** Turns a request on an operation's route into a call. The token is checked before the body is read. */
 export async function serve(
@@ -24,14 +24,10 @@ export async function serve(
   const url = new URL(request.url);
   const { world, ...inPath } = pathValues(operation, url);
   const envelope: Envelope = {
-    env: context.env,
-    operation: name,
-    origin: url.origin,
+    ...envelopeOf(context, name),
     world,
     attempt: header(request, "Attempt", limits.nameChars),
     idempotencyKey: header(request, "Idempotency-Key", limits.idempotencyKeyChars),
-    signal: request.signal,
-    waitUntil: (work) => context.executionCtx.waitUntil(work),
   };
   const session = await sessionOf(envelope, request, url);
   const input = await inputOf(operation, request, url, inPath);

@@ -7,7 +7,7 @@ import { limits } from "../../protocol/limits.ts";
 import { isToolName, toolNames } from "../../protocol/tools/declarations.ts";
 import { ask } from "../../service/objects.ts";
 import { authenticateMember, type Session } from "../../service/session.ts";
-import { bearerToken } from "../http/requests.ts";
+import { bearerToken, envelopeOf } from "../http/requests.ts";
 import { serverFor } from "./server.ts";
 
 /** Serves one MCP request, of either revision. Nothing is kept between two. */
@@ -15,13 +15,7 @@ export async function serveMcp(context: Context<{ Bindings: Bindings }>): Promis
   const request = context.req.raw;
   const url = new URL(request.url);
   checkOrigin(request, url, context.env);
-  const envelope = {
-    env: context.env,
-    operation: "tools.call",
-    origin: url.origin,
-    signal: request.signal,
-    waitUntil: (work: Promise<unknown>) => context.executionCtx.waitUntil(work),
-  } as const;
+  const envelope = envelopeOf(context, "tools.call");
   const session = await authenticateMember(envelope, bearerToken(request));
   const omitted = omittedIn(url);
   const tools = (await toolsOf(session)).filter(({ name }) => !omitted.includes(name));

@@ -21,12 +21,15 @@ const TERMINAL: A2aState[] = [
 
 export const isTerminal = (state: A2aState) => TERMINAL.includes(state);
 
-/** The keys that this service reads in a message's metadata. */
+/** The keys that this service uses in a message's metadata. */
 export const METADATA = {
   /** The id of the skill that the message asks for. */
   skill: "skillId",
   /** How many worlds have handed the work on so far. */
   hops: "sharedworld.hops",
+  /** On the last status of a task that was done in part, with the list of what is lacking. */
+  partial: "sharedworld.partial",
+  gaps: "sharedworld.gaps",
 } as const;
 
 type Metadata = Record<string, unknown> | undefined;

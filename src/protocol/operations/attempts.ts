@@ -81,6 +81,7 @@ export const attemptOperations = {
     input: z.strictObject({
       ...report,
       progress: note.optional().describe("Where the work stands; it replaces the last note."),
+      status: note.optional().describe("As `progress`, and in a partner's run it is told too."),
     }),
     output: z.object({
       expiresAt: time,
@@ -105,6 +106,10 @@ export const attemptOperations = {
       ...report,
       reason: note.describe("What went wrong; the next attempt is told."),
       retry: z.boolean().default(true).describe("False fails the task for good."),
+      reject: z
+        .boolean()
+        .optional()
+        .describe("Fails it for good and, in a partner's run, rejects that with this reason."),
       retryAt: moment
         .optional()
         .describe("When a provider will serve again. No attempt is used up."),

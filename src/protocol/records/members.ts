@@ -27,7 +27,7 @@ export const actor = z
   .object({
     id: z.string(),
     name: z.string(),
-    kind: z.enum([...memberKind.options, "tenant", "world"]),
+    kind: z.enum([...memberKind.options, "tenant", "partner", "world"]),
   })
   .meta({ id: "Actor" });
 export type Actor = z.infer<typeof actor>;

@@ -52,6 +52,7 @@ export const stopReason = z.enum([
   "child_failed",
   "contract_unmet",
   "rejected",
+  "declined",
   "withdrawn",
   "unfundable",
   "budget_spent",

@@ -5,6 +5,7 @@ import { confidence, lines, name, period, prose, time, url } from "../values.ts"
 import { addressFields } from "./addresses.ts";
 import { disputePolicy } from "./disputes.ts";
 import { guards } from "./policies.ts";
+import { card, skill } from "./skills.ts";
 
 const prefixes = z.array(pathPrefix).max(limits.listItems);
 
@@ -143,6 +144,12 @@ export const charterFields = {
     .record(mcpServerName, mcpServer)
     .optional()
     .describe("The remote MCP servers whose tools hosted agents may use, by name."),
+  skills: z
+    .array(skill)
+    .max(limits.listItems)
+    .optional()
+    .describe("What partners may ask for over A2A. With none, the world is not published."),
+  card: card.optional().describe("How the world describes itself to them."),
 };
 export type Charter = z.infer<z.ZodObject<typeof charterFields>>;
 
@@ -164,6 +171,8 @@ export const world = z
       sharing: true,
       disputes: true,
       mcpServers: true,
+      skills: true,
+      card: true,
     }).shape,
     version: z.int().describe("The charter's version."),
     stopped: z.object({ reason: z.string(), by: z.string(), at: time }).nullable(),

@@ -170,6 +170,7 @@ export const declarations = {
       ),
       type: messageType.default("progress"),
       room: id.optional().describe("In place of `to`."),
+      toPartner: z.boolean().optional().describe("Post it as a status of a partner's task."),
       propose: note.optional().describe("In a room: a decision, which you then back."),
       agree: moveFields.agree.describe("In a room: the seq of a proposal to back."),
     },
@@ -196,7 +197,11 @@ export const declarations = {
     attempt: "needed",
     fields: {
       question: note,
-      role: name.optional().describe("Whom a question is for; whoever is above you unless set."),
+      role: name
+        .optional()
+        .describe(
+          "Whom a question is for; unless set, whoever is above you, or the task's partner.",
+        ),
       meet: roomFields.members.describe(
         "Members to decide it with, in a room. It costs more than asking.",
       ),
@@ -269,6 +274,7 @@ export const declarations = {
     attempt: "needed",
     fields: {
       ...fieldsOf(attemptOperations["attempts.fail"].input, "reason", "retry"),
+      reject: z.boolean().optional().describe("Refuse a partner's task. It is told the reason."),
       release: z
         .boolean()
         .default(false)

@@ -1,6 +1,6 @@
 import { isLasting, Refusal, refuseField } from "../../kernel/refusal.ts";
 import { putArtifact } from "../artifacts.ts";
-import type { ToolRule } from "./context.ts";
+import type { Outcome, ToolContext, ToolRule } from "./context.ts";
 import { speak } from "./rooms.ts";
 import { BODY_TOKENS, compact, pageText, refusalText } from "./wording.ts";
 
@@ -38,13 +38,21 @@ export const setState: ToolRule<"set_state"> = async ({ call }, input) => ({
 });
 
 export const sendMessage: ToolRule<"send_message"> = async (context, input) => {
-  const { room, propose, agree, ...mail } = input;
+  const { room, toPartner, propose, agree, ...mail } = input;
+  if (toPartner) return postStatus(context, mail.content);
   if (room !== undefined) return speak(context, room, input);
   if ((propose ?? agree) !== undefined)
     refuseField("invalid_input", "room", "is required with propose or agree");
   const { ref, sealed } = await context.call("messages.send", mail);
   return { text: `Sent ${ref}${sealed ? ", which is held until the blind work ends" : ""}.` };
 };
+
+async function postStatus({ call, attempt }: ToolContext, content: unknown): Promise<Outcome> {
+  if (!attempt) refuseField("wrong_state", "toPartner", "needs a task; claim one first");
+  const status = typeof content === "string" ? content : JSON.stringify(content);
+  await call("attempts.heartbeat", { id: attempt, status });
+  return { text: "Posted." };
+}
 
 export const readInbox: ToolRule<"read_inbox"> = async ({ call }, { acknowledge, ...paging }) => {
   for (const id of acknowledge) await call("messages.ack", { id });

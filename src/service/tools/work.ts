@@ -97,11 +97,11 @@ export const submitResult: ToolRule<"submit_result"> = async ({ call, attempt },
 };
 
 export const giveUp: ToolRule<"give_up"> = async ({ call, attempt: id, isWithin }, input) => {
-  const { reason, retry, release } = input;
+  const { reason, retry, reject, release } = input;
   // Whatever started this model would take the task again at once, and so on for ever.
-  const task = await (release && !isWithin
+  const task = await (release && !reject && !isWithin
     ? call("attempts.release", { id, reason })
-    : call("attempts.fail", { id, reason, retry }));
+    : call("attempts.fail", { id, reason, retry, reject }));
   return { text: `Your attempt is over. ${standingOf(task)}`, ended: true };
 };
 

@@ -1,3 +1,4 @@
+import type { Upload } from "../../kernel/call.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { deleteBytes, expectUpload, takeUpload } from "../../kernel/uploads.ts";
@@ -41,12 +42,16 @@ import {
 export const openUpload: Rule<"upload.open"> = (world, caller, input) => {
   checkWrite(world, caller, input);
   scopeFor(world, caller, input);
+  return newUpload(world);
+};
+
+export function newUpload(world: World): Upload {
   const id = world.newId("u");
   expectUpload(world, id);
   const { charter } = world.info;
   const redaction = charter.sharing?.artifacts === false ? null : redactionOf(charter);
   return { id, key: bytesKey(world, id), redaction };
-};
+}
 
 export function sweepUpload(world: World, upload: string): void {
   deleteBytes(world, bytesKey(world, upload));

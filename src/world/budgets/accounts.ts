@@ -56,6 +56,17 @@ export function openAccounts(
   }
 }
 
+/** Gives an owner that is no task, and from which nothing is carved, these totals. What it has spent stays. */
+export function setTotals(step: Step, owner: string, totals: Usage): void {
+  step.sql.run(
+    "DELETE FROM budgets WHERE task = ? AND unit NOT IN (SELECT key FROM json_each(?))",
+    ...[owner, JSON.stringify(totals)],
+  );
+  const query = `INSERT INTO budgets (task, unit, total, reserve, funded) VALUES (?, ?, ?, 0, 1)
+    ON CONFLICT DO UPDATE SET total = excluded.total`;
+  for (const [unit, total] of Object.entries(totals)) step.sql.run(query, owner, unit, total);
+}
+
 /** Carves each account that is not yet funded from the one above it. */
 export function fund(step: Step, lineage: string[]): void {
   for (const chain of chainsOf(step, lineage).values()) {

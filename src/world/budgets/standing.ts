@@ -5,6 +5,8 @@ import { type AccountRow, chainsOf } from "./accounts.ts";
 export interface Payer {
   /** The tasks whose accounts it draws on, nearest first. */
   lineage: string[];
+  /** Whose run it is in. That one's accounts are charged too, and nothing is carved from them. */
+  partner: string | null;
   /** Merging and recovery may. */
   mayUseReserve: boolean;
   /** A review must not wait for money that is carved out for the very task that waits for it. */
@@ -14,6 +16,12 @@ export interface Payer {
 export type Shortfall =
   | { kind: "carved"; account: string; detail: string }
   | { kind: "unfundable" | "budget_spent"; detail: string };
+
+/** Every chain of accounts that a task draws on. A unit has two if its run's partner has an account in it too. */
+export function chainsFor(step: Step, { lineage, partner }: Payer): AccountRow[][] {
+  const owners = partner === null ? [lineage] : [lineage, [partner]];
+  return owners.flatMap((ids) => [...chainsOf(step, ids).values()]);
+}
 
 const roomIn = (account: AccountRow, payer: Payer) =>
   account.total - account.spent - (payer.mayUseReserve ? 0 : account.reserve);
@@ -26,9 +34,7 @@ function stateOf({ unit, total, spent, reserve }: AccountRow): string {
 
 /** Why a task cannot start, if it cannot. Only what is `carved` may yet come back. */
 export function shortfallOf(step: Step, payer: Payer): Shortfall | undefined {
-  const found = [...chainsOf(step, payer.lineage).values()].flatMap((chain) => [
-    ...shortfalls(chain, payer),
-  ]);
+  const found = chainsFor(step, payer).flatMap((chain) => [...shortfalls(chain, payer)]);
   return found.find((one) => one.kind !== "carved") ?? found[0];
 }
 
@@ -57,7 +63,7 @@ function* shortfalls(chain: AccountRow[], payer: Payer): Generator<Shortfall> {
 
 /** How a task that is running has gone past what it may use, if it has. */
 export function overdraftOf(step: Step, payer: Payer): string | undefined {
-  for (const chain of chainsOf(step, payer.lineage).values()) {
+  for (const chain of chainsFor(step, payer)) {
     const isOver = (account: AccountRow, index: number) =>
       account.spent > account.total ||
       (index === 0 && roomIn(account, payer) < carvedFrom(account, payer));

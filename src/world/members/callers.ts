@@ -13,7 +13,8 @@ import { reachOf } from "./sub-agents.ts";
 
 export function identify(step: Step, { credential }: Call): Caller {
   const info = infoOf(step);
-  if (credential.kind === "operator") throw new Error("The operator's call reached a world.");
+  if (credential.kind === "operator" || credential.kind === "partner")
+    throw new Error("An outsider's call reached a world's own rules.");
   if (credential.kind === "tenant") {
     if (!isLive(info.keyring, credential.key)) {
       refuse("token_revoked", "This tenant key was revoked. Use another of the tenant's.");

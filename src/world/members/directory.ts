@@ -52,12 +52,23 @@ export function namedMember(step: Step, name: string, field: string, code: Refus
   refuseField(code, field, `${quote(name)} is not a member of this world${fix}`);
 }
 
-export function nameOf(step: Step, id: string): string {
-  return memberById(step, id)?.name ?? id;
+export const PARTNER_PREFIX = "p";
+export const isPartnerId = (id: string | null) => id?.startsWith(`${PARTNER_PREFIX}_`) === true;
+
+/** The name of a member or a partner. */
+export function findName(step: Step, id: string): string | undefined {
+  const query = "SELECT name FROM partners WHERE id = ?";
+  return (isPartnerId(id) ? step.sql.first<{ name: string }>(query, id) : memberById(step, id))
+    ?.name;
 }
 
-/** Anyone who can act is a member, the world itself, or a tenant key. */
+export function nameOf(step: Step, id: string): string {
+  return findName(step, id) ?? id;
+}
+
+/** Anyone who can act is a member, a partner, the world itself, or a tenant key. */
 export function actorOf(step: Step, id: string): Actor {
+  if (isPartnerId(id)) return { id, name: nameOf(step, id), kind: "partner" };
   const member = memberById(step, id);
   if (member) return { id, name: member.name, kind: member.kind };
   const kind = id === "world" ? "world" : "tenant";

@@ -56,6 +56,7 @@ const WORKER: Omit<Role, "name"> = {
     "plans.list",
     "schedules.*",
     "mounts.list",
+    "exchanges.get",
   ],
   read: ["shared/", "system/", "mounts/"],
   write: ["shared/"],

@@ -1,30 +1,29 @@
 import { fingerprint } from "../../kernel/fingerprint.ts";
 import { overLimit, refuse } from "../../kernel/refusal.ts";
+import type { Parsed } from "../../protocol/catalogue.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { limits } from "../../protocol/limits.ts";
 import { takeBack } from "../attempts/leases.ts";
 import { checkNotStopping, takeReport } from "../attempts/reports.ts";
-import type { Rule, World } from "../context.ts";
+import type { World } from "../context.ts";
 import { emit } from "../log/append.ts";
-import { resolveAddress } from "../tasks/addressing.ts";
 import { type Draft, PLAIN, titleFrom } from "../tasks/drafts.ts";
 import { addErrand } from "../tasks/growing.ts";
 import { type RequestRow, requestsOf, requestView } from "../tasks/requests.ts";
-import type { TaskRow } from "../tasks/rows.ts";
+import type { Address, TaskRow } from "../tasks/rows.ts";
 
 type NewRequest = Pick<RequestRow, "kind" | "action" | "effect" | "fingerprint" | "text"> & {
   details: unknown;
   expires: string;
 };
 
-export const askQuestion: Rule<"attempts.ask"> = (world, _, input) => {
+export function askOf(world: World, input: Parsed<"attempts.ask">, address: Address) {
   const task = asker(world, input);
   const { question, expires } = input;
   const print = fingerprint(question);
   const earlier = input.again ? undefined : askedBefore(world, task, print);
   if (earlier) return { parked: false, request: requestView(world, earlier) };
 
-  const address = resolveAddress(world, input, "");
   const request = storeRequest(world, task, {
     kind: "question",
     action: null,
@@ -42,7 +41,7 @@ export const askQuestion: Rule<"attempts.ask"> = (world, _, input) => {
     address,
     deadline: expires,
   });
-};
+}
 
 export function asker(world: World, report: Parameters<typeof takeReport>[1]): TaskRow {
   const task = takeReport(world, report);

@@ -54,6 +54,8 @@ function nameOf(fields: object, field: string): string {
 function within(redactor: Redactor, fields: object): object {
   const clean = (field: string, value: unknown): unknown => {
     if (FREE.has(field)) return redactor.json(value, nameOf(fields, field));
+    // A result's status is one of two words, and a heartbeat's is text.
+    if (field === "status" && !("summary" in fields)) return redactor.json(value);
     // Redacted, it would make different findings the same.
     if (field === "fingerprint") return redactor.json(value) === value ? value : undefined;
     if (field === "check" && isObject(value) && "name" in value)

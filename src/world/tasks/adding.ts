@@ -39,7 +39,7 @@ export const createTask: Rule<"tasks.create"> = (world, caller, task) => {
   return taskView(world, caller, id);
 };
 
-function startAlone(world: World, caller: Caller, { metadata, ...task }: NewTask): string {
+export function startAlone(world: World, caller: Caller, { metadata, ...task }: NewTask): string {
   if (task.dependsOn.length > 0 || task.replaces !== undefined) {
     const message =
       "needs parent, as it stays within a run; give the id of a plan's run, or send both tasks as one plan";

@@ -1,6 +1,7 @@
 import type { Step } from "../../kernel/step.ts";
 import type { Payer } from "../budgets/standing.ts";
-import { type TaskRow, taskRow } from "./rows.ts";
+import { isPartnerId } from "../members/directory.ts";
+import { type RunRow, type TaskRow, taskRow } from "./rows.ts";
 
 /** A task, its parent, and so on up to the root of its run. */
 export function lineageOf(step: Step, task: TaskRow): TaskRow[] {
@@ -13,12 +14,14 @@ export function payerOf(step: Step, task: TaskRow): Payer {
     return payerOf(step, taskRow(step, task.parent));
   const isErrand = task.errand !== null;
   const lineage = isErrand ? [task.run] : lineageOf(step, task).map((one) => one.id);
-  return { lineage, isErrand, mayUseReserve: task.may_use_reserve === 1 };
+  const query = "SELECT partner FROM runs WHERE id = ?";
+  const { partner } = step.sql.one<Pick<RunRow, "partner">>(query, task.run);
+  return { lineage, partner, isErrand, mayUseReserve: task.may_use_reserve === 1 };
 }
 
-/** A person's answer costs nothing, so no budget keeps it out or stops it. */
+/** A person's or a partner's answer costs nothing, so no budget keeps it out or stops it. */
 export function isHeldToBudget(task: TaskRow): boolean {
-  return task.budgeted === 1 && task.needs !== "person";
+  return task.budgeted === 1 && task.needs !== "person" && !isPartnerId(task.assignee);
 }
 
 /** When a task fails if it has not ended: the earliest deadline of its lineage. */

@@ -1,6 +1,7 @@
 import { limits } from "../../protocol/limits.ts";
 import type { Usage } from "../../protocol/records/results.ts";
-import { type AccountRow, chainsOf, charge, SECONDS } from "../budgets/accounts.ts";
+import { charge, SECONDS } from "../budgets/accounts.ts";
+import { chainsFor } from "../budgets/standing.ts";
 import type { World } from "../context.ts";
 import { payerOf } from "./lineage.ts";
 import { type AttemptRow, namedRun, type TaskRow } from "./rows.ts";
@@ -18,9 +19,8 @@ export function recordUsage(
   attempt: AttemptRow,
   reported: Usage = {},
 ): boolean {
-  const chains = task.budgeted
-    ? chainsOf(world, payerOf(world, task).lineage)
-    : new Map<string, AccountRow[]>();
+  const drawnOn = task.budgeted ? chainsFor(world, payerOf(world, task)) : [];
+  const chains = Map.groupBy(drawnOn, (chain) => chain[0]?.unit);
   const heldFor = Math.floor((Math.min(world.now, attempt.expires_at) - attempt.started_at) / 1000);
   const usage = chains.has(SECONDS) ? { ...reported, [SECONDS]: heldFor } : reported;
   const own = amountsIn(attempt.usage);
@@ -31,12 +31,11 @@ export function recordUsage(
   const hasRoom = (amounts: Map<string, number>, unit: string) =>
     amounts.has(unit) || amounts.size < limits.usageUnits;
   for (const [unit, amount] of grown) {
-    const chain = chains.get(unit);
-    if (!chain && !hasRoom(total, unit)) continue;
+    if (!chains.has(unit) && !hasRoom(total, unit)) continue;
     const more = amount - (own.get(unit) ?? 0);
     own.set(unit, amount);
     if (hasRoom(total, unit)) total.set(unit, (total.get(unit) ?? 0) + more);
-    if (chain) charge(world, chain, more);
+    for (const chain of chains.get(unit) ?? []) charge(world, chain, more);
     if (unit === "steps")
       world.sql.run("UPDATE tasks SET steps = steps + ? WHERE id = ?", more, task.id);
   }

@@ -4,7 +4,14 @@ import { limits } from "../../protocol/limits.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import type { Cause } from "../../protocol/records/why.ts";
 import type { World } from "../context.ts";
-import { type MemberRow, memberById, membersOf, memberView, nameOf } from "../members/directory.ts";
+import {
+  isPartnerId,
+  type MemberRow,
+  memberById,
+  membersOf,
+  memberView,
+  nameOf,
+} from "../members/directory.ts";
 import { findRoom, floorOf } from "../rooms/rows.ts";
 import { obstacleTo } from "../scheduling/admission.ts";
 import { ineligibility } from "../scheduling/claims.ts";
@@ -85,6 +92,8 @@ export function causeOf(world: World, task: TaskRow & { isVeiled: boolean }): Ca
     return cause("room", "Too many rooms are open.", "the world, as one closes", deadline);
   const until = Math.min(task.unclaimed_at ?? Infinity, deadline);
   const taker = takerOf(world, task);
+  if (isPartnerId(task.assignee))
+    return cause("claim", `It waits for the partner ${taker} to answer.`, taker, until);
   if (hasEligibleMember(world, task))
     return cause("claim", `It is ready, and waits for ${taker} to take it.`, taker, until);
   return cause(

@@ -4,12 +4,12 @@ import type { Page } from "../../protocol/values.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { LOG_TOPIC } from "../log/append.ts";
 import { type LogQuery, readLog, seqOf } from "../log/read.ts";
-import { memberById } from "../members/directory.ts";
+import { findName } from "../members/directory.ts";
 import { namedRun } from "../tasks/rows.ts";
 
 /** The log stores ids; names and the run's metadata are joined in as it is read. */
 export function eventsFor(world: World, caller: Caller, query: LogQuery): Page<WorldEvent> {
-  const nameOf = remembering((id) => memberById(world, id)?.name);
+  const nameOf = remembering((id) => findName(world, id));
   const metadataOf = remembering((id) => JSON.parse(namedRun(world, id).metadata ?? "null"));
   return readLog(world, caller, query, (event) => ({
     ...event,
