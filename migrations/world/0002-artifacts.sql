@@ -52,3 +52,12 @@ CREATE TABLE task_paths (
   PRIMARY KEY (task, path)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX task_paths_path ON task_paths (path);
+
+-- What a partner's run last made current at a path. It stays so for that run when another
+-- partner's writes there.
+CREATE TABLE partner_paths (
+  run TEXT NOT NULL,
+  path TEXT NOT NULL,
+  current INTEGER NOT NULL,
+  PRIMARY KEY (run, path)
+) STRICT, WITHOUT ROWID;

@@ -44,18 +44,20 @@ export const createCheckpoint: Rule<"checkpoints.create"> = (
   return checkpointView(row);
 };
 
-export const listCheckpoints: Rule<"checkpoints.list"> = (step, _, paging) =>
+export const listCheckpoints: Rule<"checkpoints.list"> = (step, { isConfined, task }, paging) =>
   pageOf("checkpoints", paging, {
     origin: Number.MAX_SAFE_INTEGER,
     rows: (before: number, count) =>
-      step.sql.all<{ number: number }>(
-        "SELECT number FROM checkpoints WHERE number < ? ORDER BY number DESC LIMIT ?",
+      step.sql.all<Pick<CheckpointRow, "number" | "task">>(
+        "SELECT number, task FROM checkpoints WHERE number < ? ORDER BY number DESC LIMIT ?",
         before,
         count,
       ),
     position: ({ number }) => number,
-    view: ({ number }) =>
-      checkpointView(step.sql.one("SELECT * FROM checkpoints WHERE number = ?", number)),
+    view: (row) =>
+      isConfined && row.task !== task
+        ? undefined
+        : checkpointView(step.sql.one("SELECT * FROM checkpoints WHERE number = ?", row.number)),
   });
 
 export const recall: Rule<"resume.recall"> = (step, _, { tokens }) => {

@@ -42,6 +42,8 @@ export interface Pass {
   stage: string | null;
   task: string | null;
   attempt: string | null;
+  /** Whether it works for a partner, and so is shown nothing that it kept from other tasks. */
+  isConfined: boolean;
   /** The world's last event. */
   seq: number;
 }

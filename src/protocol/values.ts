@@ -60,12 +60,15 @@ export const moment = z
 export const reference = z.string().min(1).max(limits.referenceChars);
 export const confidence = z.number().min(0).max(1);
 
-export const SCOPE = /^(?:world|(run|task|role)(?::(.+))?)$/;
+export const SCOPE = /^(?:world|shareable|(run|task|role)(?::(.+))?)$/;
 
 export const scope = z
   .string()
   .max(limits.keyChars, { abort: true })
-  .regex(SCOPE, "must be world, run, task or role, or name one: run:ID, task:ID or role:NAME");
+  .regex(
+    SCOPE,
+    "must be world, shareable, run, task or role, or name one: run:ID, task:ID or role:NAME",
+  );
 
 export const stateKey = keyText
   .refine((text) => !/[?#]|@\d+$/.test(text), "must not hold ? or #, or end with @ and a number")

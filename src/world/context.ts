@@ -91,6 +91,8 @@ export interface TenantCaller {
   id: string;
   credential: Credential;
   attempt?: undefined;
+  /** Set while it is briefed on a task of a partner's run. */
+  confinedTo?: string | undefined;
 }
 
 export interface MemberCaller {
@@ -99,6 +101,8 @@ export interface MemberCaller {
   credential: Credential;
   member: Member & { generation: number };
   role: Role;
+  /** The partner's run that it works in, beyond which it sees only what is shareable. */
+  confinedTo?: string | undefined;
   /** The live attempt of its own that the call is made within. */
   attempt?: {
     id: string;

@@ -1,11 +1,16 @@
 import type { Step } from "../kernel/step.ts";
 import { foldName } from "../protocol/names.ts";
 import { isWithin } from "../protocol/paths.ts";
+import { partnerRunOfScope } from "./confinement.ts";
 import type { Caller, MemberCaller } from "./context.ts";
 import { isWithinSeat, type Seal, stillSealed } from "./seals.ts";
 
-/** A role or a topic is named in its folded form. */
-export type Scope = "world" | `${"member" | "task" | "run" | "role" | "topic"}:${string}`;
+/**
+ * A role or a topic is named in its folded form. `about:TASK` lets nobody in: it says whose run a
+ * record is part of, where no other scope of the record does.
+ */
+export type Scope =
+  "world" | "shareable" | `${"member" | "task" | "run" | "role" | "topic" | "about"}:${string}`;
 
 /** Who may see a record. An empty audience is everyone in the world. */
 export interface Audience {
@@ -21,11 +26,12 @@ export interface Audience {
 
 /** The one rule for who sees what, on every route. A tenant key sees all of its world. */
 export function canSee(step: Step, caller: Caller, audience: Audience): boolean {
-  if (caller.kind === "tenant") return true;
   const { scopes = ["world"], path, seal = [], seats = [] } = audience;
+  if (!scopes.includes("shareable") && !isOwnRun(step, caller, scopes)) return false;
+  if (caller.kind === "tenant") return true;
   if (path !== undefined && !isWithin(path, caller.role.read)) return false;
-  if (![...seats, ...stillSealed(step, seal)].every((seat) => isWithinSeat(step, caller, seat)))
-    return false;
+  if (!seats.every((seat) => isWithinSeat(step, caller, seat))) return false;
+  if (!isUnsealedTo(step, caller, seal)) return false;
   const own = ownScopes(caller);
   return (
     scopes.some((scope) => own.includes(scope)) ||
@@ -34,9 +40,33 @@ export function canSee(step: Step, caller: Caller, audience: Audience): boolean 
   );
 }
 
+/** The part of the rule that is about blind work. */
+export function isUnsealedTo(step: Step, caller: Caller, seal: Seal): boolean {
+  return (
+    caller.kind === "tenant" ||
+    stillSealed(step, seal).every((seat) => isWithinSeat(step, caller, seat))
+  );
+}
+
+/** Whether a record of these scopes is part of the run that the caller is confined to, if to any. */
+export function isOwnRun(step: Step, { confinedTo }: Caller, scopes: Scope[] = []): boolean {
+  return (
+    confinedTo === undefined ||
+    scopes.some((scope) => partnerRunOfScope(step, scope) === confinedTo)
+  );
+}
+
+/** The audience of what is open to the world and is part of a task's run, as the task itself is. */
+export function aboutTask(task: string | null): Audience {
+  return task === null ? {} : { scopes: ["world", `about:${task}`] };
+}
+
+/** To all but a confined caller, the two widest scopes are one. */
+export const isWorldWide = (scope: Scope) => scope === "world" || scope === "shareable";
+
 /** The scopes that the caller is within by who it is and where it stands. */
 export function ownScopes({ id, role, attempt }: MemberCaller): Scope[] {
-  const scopes: Scope[] = ["world", `member:${id}`, `role:${foldName(role.name)}`];
+  const scopes: Scope[] = ["world", "shareable", `member:${id}`, `role:${foldName(role.name)}`];
   if (attempt) scopes.push(`run:${attempt.run}`, `task:${attempt.task}`);
   if (attempt && attempt.firstRun !== attempt.run) scopes.push(`run:${attempt.firstRun}`);
   if (attempt?.judges) scopes.push(`task:${attempt.judges}`);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { catalogue, operationNames } from "../../src/protocol/catalogue.ts";
 import { isWrite } from "../../src/protocol/operation.ts";
+import { plantForPartners } from "./visibility/partners.ts";
 import { markersIn, plant } from "./visibility/planting.ts";
 import { walk } from "./visibility/walking.ts";
 
@@ -9,8 +10,8 @@ const reads = [
   ...new Set(["tasks.reads", ...operationNames.filter((name) => !isWrite(catalogue[name]))]),
 ];
 
-test("every read operation, stream and brief shows each reader its own secrets and no others (G10)", async () => {
-  const { world, readers, known, markers } = await plant();
+/** Walks as each reader, who must be shown all of its own secrets and no others. */
+async function checkReaders({ world, readers, known, markers }) {
   const answered = new Set();
   const shown = new Set();
   for (const [name, { token, claimed, sees, but }] of Object.entries(readers)) {
@@ -32,10 +33,20 @@ test("every read operation, stream and brief shows each reader its own secrets a
     for (const { route, isAnswer } of replies) if (isAnswer) answered.add(route);
     if (name !== "the tenant") for (const marker of seen) shown.add(marker);
   }
+  return { answered, shown };
+}
+
+test("every read operation, stream and brief shows each reader its own secrets and no others (G10)", async () => {
+  const planted = await plant();
+  const { answered, shown } = await checkReaders(planted);
   const unanswered = reads.filter((name) => !answered.has(name));
   expect(unanswered, "operations that the walk never called rightly").toEqual([]);
   expect(
-    markers.filter((marker) => !shown.has(marker)),
+    planted.markers.filter((marker) => !shown.has(marker)),
     "shown to no member",
   ).toEqual([]);
+});
+
+test("on every route, a partner's run is shown only its own records and the shareable (G10)", async () => {
+  await checkReaders(await plantForPartners());
 });

@@ -109,10 +109,10 @@ const webhook: Planner<"webhooks"> = ({ api, options, standing }, name, { secret
 };
 
 const mount: Planner<"mounts"> = ({ api, options, standing }, name, entry) => {
-  const { type, url, region, prefix, credentials } = entry;
+  const { type, url, region, prefix, credentials, shareable = false } = entry;
   const change = compare(`mounts.${name}`, {
     current: named(standing.mounts, name),
-    wanted: { type, url, region, prefix, hasCredentials: credentials !== undefined },
+    wanted: { type, url, region, prefix, shareable, hasCredentials: credentials !== undefined },
     hidden: { credentials },
   });
   return stepFor(change, () => api.mounts.put({ name, ...entry }, options));

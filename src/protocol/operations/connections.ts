@@ -108,6 +108,7 @@ export const connectionOperations = {
         .check(withinBytes(limits.stateBytes))
         .optional()
         .describe("`headers` for HTTPS; `accessKeyId` and `secretAccessKey` for S3."),
+      shareable: z.boolean().default(false).describe("Whether work for a partner may read it."),
     }),
   },
   "mounts.list": {

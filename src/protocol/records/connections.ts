@@ -45,6 +45,7 @@ export const mount = z
     region: z.string().optional(),
     prefix: z.string().optional(),
     hasCredentials: z.boolean(),
+    shareable: z.boolean(),
     createdAt: time,
   })
   .meta({ id: "Mount" });

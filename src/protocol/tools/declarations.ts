@@ -150,7 +150,7 @@ export const declarations = {
     fields: {
       ...fieldsOf(stateOperations["state.set"].input, "key", "value", "expectedVersion"),
       scope: stateOperations["state.set"].input.shape.scope.describe(
-        "world, run, task or role. Each has keys of its own.",
+        "world, run, task, role, or shareable to show partners. Each has keys of its own.",
       ),
     },
   },

@@ -1,6 +1,7 @@
 import { toTime } from "../../protocol/durations.ts";
 import type { Artifact } from "../../protocol/records/artifacts.ts";
 import { artifactRef, taskRef } from "../../protocol/references.ts";
+import { partnerRunOfScope } from "../confinement.ts";
 import type { Caller, World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { actorOf } from "../members/directory.ts";
@@ -8,7 +9,7 @@ import { markReplaced } from "../reads/changes.ts";
 import { isStale, staleness } from "../reads/stale.ts";
 import type { Use } from "../reads/uses.ts";
 import { holdBack, isSealed, sealOf } from "../seals.ts";
-import { type Audience, canSee, type Scope, scopesOf } from "../visibility.ts";
+import { type Audience, canSee, isUnsealedTo, type Scope, scopesOf } from "../visibility.ts";
 
 /** A version, with the present state of its path. */
 export interface Version {
@@ -36,7 +37,14 @@ export function bytesKey(world: World, upload: string): string {
   return `${world.info.tenant}/${world.info.id}/${upload}`;
 }
 
+/** A version of a partner's run knows of no other partner's as current. */
 export function findVersion(world: World, path: string, version: number): Version | undefined {
+  const found = storedVersion(world, path, version);
+  const run = found && found.current !== version ? partnerRunOfVersion(world, found) : undefined;
+  return found && run ? { ...found, current: currentIn(world, run, path)?.version ?? 0 } : found;
+}
+
+function storedVersion(world: World, path: string, version: number): Version | undefined {
   return world.sql.first<Version>(
     "SELECT * FROM artifact_versions JOIN artifacts USING (path) WHERE path = ? AND version = ?",
     path,
@@ -49,6 +57,24 @@ export function currentVersion(world: World, path: string): Version | undefined 
     "SELECT * FROM artifacts JOIN artifact_versions USING (path) WHERE path = ? AND version = current",
     path,
   );
+}
+
+export const partnerRunOfVersion = (world: World, version: Version) =>
+  partnerRunOfScope(world, scopeOf(version));
+
+/** The current version for a partner's run, which passes over other partners', or else for the world. */
+export function currentIn(
+  world: World,
+  run: string | undefined,
+  path: string,
+): Version | undefined {
+  const current = currentVersion(world, path);
+  if (!run || !current || [undefined, run].includes(partnerRunOfVersion(world, current)))
+    return current;
+  const query = "SELECT current FROM partner_paths WHERE run = ? AND path = ?";
+  const own = world.sql.first<{ current: number }>(query, run, path);
+  const found = own && storedVersion(world, path, own.current);
+  return found && { ...found, current: found.version };
 }
 
 /**
@@ -73,11 +99,11 @@ function judgedBy(world: World, task: string, path: string): number | undefined 
 }
 
 export const isSealedFrom = (world: World, caller: Caller, version: Version) =>
-  !canSee(world, caller, { seal: sealOf(version) });
+  !isUnsealedTo(world, caller, sealOf(version));
 
 /** The current version as the caller may know it: what blind work has made current is passed over. */
 export function currentFor(world: World, caller: Caller, path: string): Version | undefined {
-  let found = currentVersion(world, path);
+  let found = currentIn(world, caller.confinedTo, path);
   while (found && isSealedFrom(world, caller, found)) found = findVersion(world, path, found.base);
   return found && { ...found, current: found.version };
 }
@@ -136,15 +162,29 @@ export function publish(world: World, version: Version, run?: string): void {
 export function makeCurrent(world: World, version: Version): void {
   const query = "UPDATE artifacts SET current = ?, owner = coalesce(owner, ?) WHERE path = ?";
   world.sql.run(query, version.version, version.author, version.path);
+  const run = partnerRunOfVersion(world, version);
+  if (run)
+    world.sql.run(
+      "INSERT OR REPLACE INTO partner_paths VALUES (?, ?, ?)",
+      run,
+      version.path,
+      version.version,
+    );
   if (!isSealed(world, version)) outdateEarlier(world, version);
 }
 
 export function outdateEarlier(world: World, version: Version): void {
-  markReplaced(world, artifactRef({ path: version.path }), version.task, {
-    currentVersion: version.version,
-    by: actorOf(world, version.author).name,
-    audience: audienceOf({ ...version, published: 1 }),
-  });
+  markReplaced(
+    world,
+    artifactRef({ path: version.path }),
+    version.task,
+    {
+      currentVersion: version.version,
+      by: actorOf(world, version.author).name,
+      audience: audienceOf({ ...version, published: 1 }),
+    },
+    partnerRunOfVersion(world, version),
+  );
 }
 
 export function isStaleVersion(world: World, { published, task }: Version): boolean {

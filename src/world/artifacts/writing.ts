@@ -5,14 +5,15 @@ import { checkExpected } from "../../kernel/versions.ts";
 import type { Parsed } from "../../protocol/catalogue.ts";
 import { isWithin } from "../../protocol/paths.ts";
 import { artifactRef } from "../../protocol/references.ts";
+import { checkUnconfined } from "../confinement.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { redactionOf } from "../members/charter.ts";
 import { namedMember, nameOf } from "../members/directory.ts";
-import { resolveScope } from "../members/scopes.ts";
+import { scopeToWrite } from "../members/scopes.ts";
 import { lastRead } from "../reads/uses.ts";
 import { checkUnseated, sealFor } from "../seals.ts";
-import { type Scope, scopesOf } from "../visibility.ts";
+import { isOwnRun, type Scope, scopesOf } from "../visibility.ts";
 import { absence } from "./reading.ts";
 import { storeVersion } from "./storing.ts";
 import {
@@ -27,10 +28,12 @@ import {
   artifactView,
   audienceOf,
   bytesKey,
+  currentIn,
   currentVersion,
   draftOf,
   isSealedFrom,
   makeCurrent,
+  partnerRunOfVersion,
   publish,
   readable,
   scopeOf,
@@ -103,7 +106,9 @@ function checkWrite(world: World, caller: Caller, input: Parsed<"artifacts.put">
       write,
     });
   }
-  const current = currentVersion(world, path);
+  const current = currentIn(world, caller.confinedTo, path);
+  if (current && !isOwnRun(world, caller, [scopeOf(current)]))
+    checkUnconfined(caller, `write ${quote(path)}, which is the world's`, "Write to another path.");
   if (current) checkNotSealed(world, caller, current);
   if (caller.attempt) {
     checkNotSpokenFor(world, caller.attempt, path);
@@ -124,11 +129,15 @@ function checkWrite(world: World, caller: Caller, input: Parsed<"artifacts.put">
   return lastRead(world, caller.attempt.id, artifactRef({ path })) ?? currentNumber;
 }
 
-/** A new version stays in the scope of the one that its writer would read there. */
+/**
+ * A new version stays in the scope of the one that its writer would read there. Nothing from
+ * outside a partner's run goes into its scope unasked.
+ */
 function scopeFor(world: World, caller: Caller, { path, scope }: Parsed<"artifacts.put">): Scope {
-  if (scope !== undefined) return resolveScope(world, caller, scope);
+  if (scope !== undefined) return scopeToWrite(world, caller, scope);
   const last = readable(world, caller, path);
-  return last ? scopeOf(last) : "world";
+  const isKept = last && partnerRunOfVersion(world, last) === caller.confinedTo;
+  return isKept ? scopeOf(last) : scopeToWrite(world, caller, "world");
 }
 
 function checkNotSealed(world: World, caller: Caller, current: Version): void {
@@ -138,6 +147,7 @@ function checkNotSealed(world: World, caller: Caller, current: Version): void {
 }
 
 function checkFree(world: World, caller: Caller, path: string, current: Version | undefined): void {
+  checkUnconfined(caller, "write an artifact outside an attempt");
   checkUnseated(world, caller, "write an artifact outside the seat's attempt");
   const task = reservingTask(world, path, current === undefined);
   if (task !== undefined) {

@@ -29,6 +29,7 @@ export const claimOrTakeOver: Rule<"claims.create"> = (world, caller, input) => 
   if (!input.takeOver) return claim(world, caller, input);
   const task = namedTask(
     world,
+    caller,
     input.task ??
       refuseField("invalid_input", "takeOver", "needs task, which says what to take over"),
   );

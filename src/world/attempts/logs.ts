@@ -11,6 +11,7 @@ import { hasHeld } from "../tasks/authors.ts";
 import {
   type AttemptRow,
   findAttempt,
+  knowsOf,
   liveAttemptsOf,
   type TaskRow,
   taskRow,
@@ -47,8 +48,8 @@ export const appendLog: Rule<"logs.append"> = (world, _, { id, lines }) => {
 };
 
 export const listLog: Rule<"logs.list"> = (world, caller, { id, ...paging }) => {
-  const attempt =
-    findAttempt(world, id) ??
+  const attempt = findAttempt(world, id);
+  if (!attempt || !knowsOf(world, caller, attempt.task))
     refuse(
       "not_found",
       `There is no attempt ${quote(id)}. List its task's attempts for their ids.`,

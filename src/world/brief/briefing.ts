@@ -6,6 +6,7 @@ import { defaults } from "../../protocol/limits.ts";
 import { type Brief, layer } from "../../protocol/records/briefs.ts";
 import type { Task } from "../../protocol/records/tasks.ts";
 import { claimOrTakeOver } from "../attempts/leases.ts";
+import { confinedByWork, partnerRunOf } from "../confinement.ts";
 import { asMember, type Caller, type Rule, type World } from "../context.ts";
 import { callerMay } from "../members/roles.ts";
 import { noteServing } from "../reads/servings.ts";
@@ -37,7 +38,7 @@ const REFS_NAMED = 5;
 type Asked = Parsed<"brief.get">;
 
 export const getBrief: Rule<"brief.get"> = (world, caller, input) =>
-  briefFor(world, atWork(world, caller, input.task), input);
+  briefFor(world, confinedByWork(world, atWork(world, caller, input.task)), input);
 
 export const claimWithBrief: Rule<"claims.create"> = (world, caller, input) => {
   const claimed = claimOrTakeOver(world, caller, input);
@@ -52,22 +53,29 @@ export const claimWithBrief: Rule<"claims.create"> = (world, caller, input) => {
 /** A member that holds the task that it names, or names none and holds one, asks from within that attempt. */
 function atWork(world: World, caller: Caller, named: string | undefined): Caller {
   if (caller.kind === "tenant" || caller.attempt) return caller;
-  const id = named === undefined ? null : namedTask(world, named).attempt;
+  const id = named === undefined ? null : namedTask(world, caller, named).attempt;
   const held =
     named === undefined ? liveAttemptsOf(world, caller.id, 2) : id ? [attemptRow(world, id)] : [];
   const [attempt] = held.filter(({ member, executor }) => [member, executor].includes(caller.id));
   return attempt && held.length === 1 ? within(world, caller, attempt) : caller;
 }
 
-export function briefFor(world: World, caller: Caller, asked: Asked): Brief {
-  const id = asked.task ?? caller.attempt?.task;
-  const row = id === undefined ? undefined : namedTask(world, id);
+/** A brief on a partner's task is for whoever does that, so it is confined whoever asks. */
+function readerOf(world: World, asker: Caller, task: string | undefined): Caller {
+  if (task === undefined || task === asker.attempt?.task) return asker;
+  return { ...asker, confinedTo: partnerRunOf(world, task) };
+}
+
+export function briefFor(world: World, asker: Caller, asked: Asked): Brief {
+  const id = asked.task ?? asker.attempt?.task;
+  const row = id === undefined ? undefined : namedTask(world, asker, id);
+  const caller = readerOf(world, asker, id);
   if (row && row.id !== caller.attempt?.task && !callerMay(caller, "tasks.get"))
     refuse("not_permitted", "Your role may be briefed only on a task that it holds.");
   const task = row && taskView(world, caller, row.id);
   const role = caller.kind === "member" ? caller.role : row && roleAt(world, row);
 
-  const stable = standingParts(world, role);
+  const stable = standingParts(world, caller, role);
   const changing = changingParts(world, caller, task, asked);
   const { placed, ...brief } = laidOut(stable, changing, asked.tokens);
   for (const { item } of placed) {

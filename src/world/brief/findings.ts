@@ -79,7 +79,7 @@ function upstreamPart(world: World, caller: Caller, task: Task, most: number): P
 }
 
 export function isShown(world: World, caller: Caller, row: FindingRow): boolean {
-  if (caller.kind === "tenant") return !isSealed(world, row);
+  if (caller.kind === "tenant" && isSealed(world, row)) return false;
   return callerMay(caller, "findings.get") && canSee(world, caller, audienceOfFinding(row));
 }
 

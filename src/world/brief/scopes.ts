@@ -5,8 +5,10 @@ import { ownScopes, type Scope } from "../visibility.ts";
 
 /** A tenant key sees everything, but the brief that it asks for is for whoever does the task. */
 export function scopesFor(caller: Caller, task: Task | undefined): Scope[] {
-  const own: Scope[] = caller.kind === "member" ? ownScopes(caller) : ["world"];
+  const own: Scope[] = caller.kind === "member" ? ownScopes(caller) : ["world", "shareable"];
   if (task) own.push(`run:${task.run}`, `task:${task.id}`);
   if (task?.role && caller.kind === "tenant") own.push(`role:${foldName(task.role)}`);
-  return [...new Set(own)];
+  if (!caller.confinedTo) return [...new Set(own)];
+  const ofRun = own.filter((scope) => /^(run|task):/.test(scope));
+  return [...new Set<Scope>(["shareable", `run:${caller.confinedTo}`, ...ofRun])];
 }

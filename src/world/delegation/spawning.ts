@@ -4,6 +4,7 @@ import { quote, suggest } from "../../kernel/suggestions.ts";
 import { covers } from "../../protocol/catalogue.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { checkNotStopping } from "../attempts/reports.ts";
+import { checkUnconfined } from "../confinement.ts";
 import { asMember, type Caller, type Role, type Rule, type World } from "../context.ts";
 import { type MemberRow, memberById, memberView, namedMember } from "../members/directory.ts";
 import { addMember, retire, withToken } from "../members/membership.ts";
@@ -13,7 +14,7 @@ import { checkOpen } from "../tasks/adding.ts";
 import { checkSteers, roleAt } from "../tasks/addressing.ts";
 import { draftOf } from "../tasks/drafts.ts";
 import { addTasks } from "../tasks/growing.ts";
-import { attemptRow, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { attemptRow, knowsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { occupy } from "../tasks/seats.ts";
 import { atOnce, stop } from "../tasks/stopping.ts";
 import { taskView } from "../tasks/views.ts";
@@ -101,6 +102,8 @@ export const cancelAgent: Rule<"agents.cancel"> = (world, caller, { agent, reaso
       "wrong_state",
       `${quote(member.name)} is not a sub-agent. Only a tenant key revokes or retires it.`,
     );
+  if (!knowsOf(world, caller, member.task))
+    checkUnconfined(caller, "cancel another run's sub-agent");
   const isSpawner = spawnersOf(world, member.parent).some((one) => one.id === caller.id);
   if (!isSpawner) checkSteers(world, caller, taskRow(world, member.task), "cancel");
   cancelChild(

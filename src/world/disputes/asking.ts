@@ -3,6 +3,7 @@ import { sameName } from "../../protocol/names.ts";
 import type { Addressee } from "../../protocol/records/addresses.ts";
 import type { DisputeStep } from "../../protocol/records/disputes.ts";
 import { roomTerms } from "../../protocol/records/rooms.ts";
+import { partnerRunOf } from "../confinement.ts";
 import { asWorld, type World } from "../context.ts";
 import { type FindingRow, makersOf } from "../findings/rows.ts";
 import {
@@ -153,8 +154,11 @@ function addTask(world: World, dispute: DisputeRow, parties: string[], asked: As
   };
   const root = dispute.run === null ? undefined : taskRow(world, dispute.run);
   const isOpen = root?.kind === "group" && root.state === "waiting" && !stopOver(world, root);
-  if (!isOpen || asked.needs === "person")
-    return storeRun(asWorld(world), { tasks: 1, metadata: undefined }, draft).id;
+  if (!isOpen || asked.needs === "person") {
+    // A run of its own is no way out of a partner's.
+    const origin = root && partnerRunOf(world, root.id);
+    return storeRun(asWorld(world), { tasks: 1, metadata: undefined }, { ...draft, origin }).id;
+  }
   const id = addErrand(world, root, draft);
   screen(world, taskRow(world, id));
   return id;

@@ -3,6 +3,7 @@ import { overLimit, refuse, refuseField } from "../../kernel/refusal.ts";
 import type { Parsed } from "../../protocol/catalogue.ts";
 import { limits } from "../../protocol/limits.ts";
 import { findingRef } from "../../protocol/references.ts";
+import { checkUnconfined } from "../confinement.ts";
 import { type Caller, hasFinalSay, type Rule, type World } from "../context.ts";
 import { refuseStatus } from "../findings/amending.ts";
 import { hadAHandIn } from "../findings/judging.ts";
@@ -10,10 +11,11 @@ import { propose } from "../findings/proposing.ts";
 import { type FindingRow, isLive, namedFinding } from "../findings/rows.ts";
 import { stopWatching } from "../reads/uses.ts";
 import { checkUnseated, isSealed } from "../seals.ts";
-import { namedRun } from "../tasks/rows.ts";
-import { canSee } from "../visibility.ts";
+import { visibleRun } from "../tasks/rows.ts";
+import { canSee, isOwnRun } from "../visibility.ts";
 import { oppose } from "./opening.ts";
 import {
+  arenaOf,
   audienceOfDispute,
   type DisputeRow,
   disputeRow,
@@ -25,10 +27,10 @@ import { settle } from "./settling.ts";
 
 export const createDispute: Rule<"disputes.create"> = (world, caller, input) => {
   checkUnseated(world, caller, "open a dispute");
-  const finding = disputable(world, namedFinding(world, caller, input.finding, "finding"));
+  const finding = disputable(world, caller, namedFinding(world, caller, input.finding, "finding"));
   stopWatching(world, caller.attempt?.id, findingRef(finding.id));
-  const rival = disputable(world, rivalFor(world, caller, finding, input));
-  if (rival.id === finding.id || rival.scope !== finding.scope)
+  const rival = disputable(world, caller, rivalFor(world, caller, finding, input));
+  if (rival.id === finding.id || arenaOf(rival) !== arenaOf(finding))
     refuseField("unacceptable", "against", `must be another finding of the scope ${finding.scope}`);
   if (rival.disputed && finding.disputed)
     refuseStatus(finding, `See ${[...new Set([finding.dispute, rival.dispute])].join(" and ")}.`);
@@ -42,7 +44,9 @@ export const createDispute: Rule<"disputes.create"> = (world, caller, input) => 
   return disputeView(world, caller, disputeRow(world, id));
 };
 
-function disputable(world: World, finding: FindingRow): FindingRow {
+function disputable(world: World, caller: Caller, finding: FindingRow): FindingRow {
+  if (!isOwnRun(world, caller, [finding.scope]))
+    checkUnconfined(caller, "dispute a finding from outside it");
   if (!isLive(finding)) refuseStatus(finding, `There is nothing to dispute in ${finding.id}.`);
   if (isSealed(world, finding))
     refuse("wrong_state", `The finding ${finding.id} is sealed. Dispute it once it is unsealed.`);
@@ -67,7 +71,7 @@ function rivalFor(
   if (reason === undefined) refuseField("invalid_input", "reason", "is required, or else against");
   return propose(world, caller, {
     ...{ statement: reason, kind: "claim", evidence, confidence, supersedes: [], restsOn: [] },
-    scope: finding.scope,
+    scope: arenaOf(finding),
     run: caller.attempt ? undefined : (finding.run ?? undefined),
   });
 }
@@ -110,7 +114,7 @@ export const getDispute: Rule<"disputes.get"> = (world, caller, { id }) =>
   disputeView(world, caller, namedDispute(world, caller, id));
 
 export const listDisputes: Rule<"disputes.list"> = (world, caller, { state, run, ...paging }) => {
-  if (run !== undefined) namedRun(world, run);
+  if (run !== undefined) visibleRun(world, caller, run);
   return pageOf("disputes", paging, {
     origin: 0,
     rows: (after: number, count) =>

@@ -1,5 +1,6 @@
 import { limits } from "../../protocol/limits.ts";
 import { findingRef } from "../../protocol/references.ts";
+import { partnerRunOf, partnerRunOfScope } from "../confinement.ts";
 import type { World } from "../context.ts";
 import {
   answerKeyOf,
@@ -14,8 +15,9 @@ import {
 import { notify } from "../mail/messages.ts";
 import { stopWatching } from "../reads/uses.ts";
 import { isSealed } from "../seals.ts";
+import { isWorldWide } from "../visibility.ts";
 import { advance, reconsider } from "./policy.ts";
-import { type DisputeRow, disputeRow, emitOnDispute, sidesOf } from "./rows.ts";
+import { arenaOf, type DisputeRow, disputeRow, emitOnDispute, sidesOf } from "./rows.ts";
 
 /** Follows any change to a finding: its dispute is looked at again, or it may now be in one. */
 export function weigh(world: World, id: string): void {
@@ -38,12 +40,19 @@ function peersOf(world: World, finding: FindingRow): FindingRow[] {
   if (!mayTakePart(finding) || finding.scope.startsWith("task:")) return [];
   // Subjects that differed only in what was redacted now read alike.
   if (finding.subject?.includes("[redacted")) return [];
-  const rows = world.sql.all<FindingRow>(
-    `SELECT * FROM findings INDEXED BY findings_subject
+  const most = limits.findingsPerDispute - 1;
+  const scopes = isWorldWide(finding.scope) ? ["world", "shareable"] : [finding.scope];
+  const newestIn = (scope: string) =>
+    world.sql.all<FindingRow>(
+      `SELECT * FROM findings INDEXED BY findings_subject
      WHERE subject_key = ? AND scope = ? AND standing NOT IN ('rejected', 'superseded') AND id != ?
      ORDER BY seq DESC LIMIT ?`,
-    ...[finding.subject_key, finding.scope, finding.id, limits.findingsPerDispute - 1],
-  );
+      ...[finding.subject_key, scope, finding.id, most],
+    );
+  const rows = scopes
+    .flatMap(newestIn)
+    .sort((one, other) => other.seq - one.seq)
+    .slice(0, most);
   const isOtherRun = (row: FindingRow) =>
     row.series !== null && row.series === finding.series && row.run !== finding.run;
   const isSuccession = (row: FindingRow) =>
@@ -81,12 +90,17 @@ export function oppose(world: World, opposed: FindingRow[][]): DisputeRow {
 }
 
 function open(world: World, findings: FindingRow[]): DisputeRow {
+  const scope = findings[0] ? arenaOf(findings[0]) : "world";
+  const run = findings.findLast((one) => one.run !== null)?.run ?? null;
+  // Its judges read the findings, so a partner's run hears only disputes among its own.
+  const isHeardThere =
+    run !== null && [undefined, partnerRunOfScope(world, scope)].includes(partnerRunOf(world, run));
   return world.sql.one<DisputeRow>(
     `INSERT INTO disputes (id, state, scope, run, sides, opened_by, created_at)
      VALUES (?, 'open', ?, ?, '[]', ?, ?) RETURNING *`,
     world.newId("d"),
-    findings[0]?.scope ?? "world",
-    findings.findLast((one) => one.run !== null)?.run ?? null,
+    scope,
+    isHeardThere ? run : null,
     world.agency.actor,
     world.now,
   );

@@ -14,7 +14,7 @@ import {
 } from "../findings/rows.ts";
 import { type EventData, emit } from "../log/append.ts";
 import { actorOf } from "../members/directory.ts";
-import { type Audience, canSee, type Scope } from "../visibility.ts";
+import { type Audience, canSee, isWorldWide, type Scope } from "../visibility.ts";
 import { evidenceFor, rankOf } from "./ranking.ts";
 
 export interface DisputeRow
@@ -52,6 +52,9 @@ export function liveSidesOf(world: World, row: DisputeRow): FindingRow[][] {
 }
 
 export const tasksOf = (row: DisputeRow): string[] => JSON.parse(row.tasks);
+
+/** A dispute is among findings of one scope, and is not shareable though its findings may be. */
+export const arenaOf = ({ scope }: FindingRow): Scope => (isWorldWide(scope) ? "world" : scope);
 
 /** Whoever may read one of its findings may know of it. */
 export function audienceOfDispute(world: World, row: DisputeRow): Audience {

@@ -118,7 +118,7 @@ export function blockIfUnconfirmed(world: World, task: TaskRow): void {
 }
 
 export const listEffects: Rule<"effects.list"> = (world, caller, { id, ...paging }) => {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   if (isVeiled(world, caller, task))
     refuse("sealed", "The task is blind work. Its effects are shown once it is unsealed.");
   const origin = originOf(task);

@@ -3,12 +3,14 @@ import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Evidence } from "../../protocol/records/results.ts";
 import { findingRef } from "../../protocol/references.ts";
+import { checkUnconfined } from "../confinement.ts";
 import { type Caller, hasFinalSay, type Rule, type World } from "../context.ts";
 import { actorOf } from "../members/directory.ts";
-import { resolveScope } from "../members/scopes.ts";
+import { scopeToWrite } from "../members/scopes.ts";
 import { inheritChanges } from "../reads/uses.ts";
 import { checkUnseated, sealOf } from "../seals.ts";
 import { rescope } from "../sharing/long-text.ts";
+import { isOwnRun, isWorldWide, type Scope } from "../visibility.ts";
 import { asEvidence, resolveAll } from "./evidence.ts";
 import { noteCitations } from "./proposing.ts";
 import {
@@ -30,6 +32,8 @@ import { supersedeWhatItMay } from "./standing.ts";
 /** A finding that the caller is about to change. Blind work changes only its own. */
 export function changeable(world: World, caller: Caller, id: string, verb: string): FindingRow {
   const row = namedFinding(world, caller, id);
+  if (!isOwnRun(world, caller, [row.scope]))
+    checkUnconfined(caller, `${verb} a finding from outside it`);
   checkUnseated(world, caller, `${verb} a finding from outside it`, sealOf(row));
   return row;
 }
@@ -59,13 +63,18 @@ function own(world: World, caller: Caller, id: string, verb: string): FindingRow
   return row;
 }
 
+/** A run's scope and a role's are as wide as each other. */
+function widthOf(scope: Scope): number {
+  if (isWorldWide(scope)) return scope === "shareable" ? 3 : 2;
+  return scope.startsWith("task:") ? 0 : 1;
+}
+
 export const publishFinding: Rule<"findings.publish"> = (world, caller, input) => {
   const row = own(world, caller, input.id, "publish");
-  const scope = resolveScope(world, caller, input.scope, { place: row });
+  const scope = scopeToWrite(world, caller, input.scope, { place: row });
   if (scope === row.scope) return findingView(world, caller, row);
-  const isWider =
-    scope === "world" || (row.scope.startsWith("task:") && !scope.startsWith("task:"));
-  if (!isWider) refuseField("unacceptable", "scope", `must be wider than ${row.scope}`);
+  if (widthOf(scope) <= widthOf(row.scope))
+    refuseField("unacceptable", "scope", `must be wider than ${row.scope}`);
   if (row.disputed) refuseStatus(row, "Publish it once that is settled.");
   const confidence = input.confidence ?? row.confidence;
   checkConfident(caller, confidence);

@@ -25,8 +25,8 @@ import { actorOf } from "../members/directory.ts";
 import { isStale, staleness } from "../reads/stale.ts";
 import type { Change, Use } from "../reads/uses.ts";
 import { audienceOfEntry, findEntry, useOfEntry, visibleEntry } from "../state/entries.ts";
-import { findTask } from "../tasks/rows.ts";
-import type { Audience } from "../visibility.ts";
+import { visibleTask } from "../tasks/rows.ts";
+import { type Audience, aboutTask } from "../visibility.ts";
 import { audienceOfFinding, type FindingRow, judgementsOf, visibleFinding } from "./rows.ts";
 
 /** A reference as a record will hold it, with what citing it comes to. */
@@ -79,7 +79,7 @@ function resolve(world: World, caller: Caller, text: string): Resolved {
     case "message":
       return { fault: "names mail, which only its readers can see; cite what it refers to" };
     case "task":
-      return citedTask(world, reference.id);
+      return citedTask(world, caller, reference.id);
     case "event":
       if (canSeeEvent(world, caller, reference.seq))
         return { ref: `event://${reference.seq}`, checked: true };
@@ -97,11 +97,11 @@ function resolve(world: World, caller: Caller, text: string): Resolved {
   }
 }
 
-function citedTask(world: World, id: string): Resolved {
-  if (!findTask(world, id))
+function citedTask(world: World, caller: Caller, id: string): Resolved {
+  if (!visibleTask(world, caller, id))
     return { fault: `names ${quote(id)}, which is not the id of a task in this world` };
   const ref = taskRef(id);
-  const change = isStale(world, ref) ? staleness({}) : undefined;
+  const change = isStale(world, ref) ? staleness(aboutTask(id)) : undefined;
   return {
     ref,
     checked: true,

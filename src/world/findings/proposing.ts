@@ -5,11 +5,11 @@ import { toMoment } from "../../protocol/durations.ts";
 import { findingRef } from "../../protocol/references.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { emit } from "../log/append.ts";
-import { resolveScope } from "../members/scopes.ts";
+import { scopeToWrite } from "../members/scopes.ts";
 import { inheritChanges, noteUse, stopWatching } from "../reads/uses.ts";
 import { holdBackOrRefuse, sealFor, sealOf, stillSealed, storedSeal } from "../seals.ts";
 import { shortened } from "../sharing/long-text.ts";
-import { liveAttemptsOf, namedRun, originOf, taskRow } from "../tasks/rows.ts";
+import { liveAttemptsOf, namedRun, originOf, taskRow, visibleRun } from "../tasks/rows.ts";
 import type { Scope } from "../visibility.ts";
 import { asEvidence, type Cited, resolveAll } from "./evidence.ts";
 import {
@@ -43,7 +43,7 @@ export function propose(world: World, caller: Caller, input: Proposal, from?: Or
   checkForm(world, input);
   const place = from ?? originFor(world, caller, input.run);
   const named = input.scope ?? defaultScope(world, caller, input, place);
-  const scope = resolveScope(world, caller, named, { place });
+  const scope = scopeToWrite(world, caller, named, { place });
   const origin = { ...place, run: place.run ?? runOf(world, scope) };
   checkConfident(caller, input.confidence, scope === `task:${origin.task}`);
   const evidence = resolveAll(world, caller, input.evidence, "evidence");
@@ -85,7 +85,11 @@ function originFor(world: World, caller: Caller, run: string | undefined): Origi
   if (attempt && task && task.run === (run ?? task.run))
     return { attempt: attempt.id, task: task.id, run: task.run };
   if (caller.attempt) refuseField("unacceptable", "run", "is not the attempt's run; leave it out");
-  return { attempt: null, task: null, run: run === undefined ? null : namedRun(world, run).id };
+  return {
+    attempt: null,
+    task: null,
+    run: run === undefined ? null : visibleRun(world, caller, run).id,
+  };
 }
 
 function defaultScope(world: World, caller: Caller, { kind }: Proposal, { task }: Origin): string {

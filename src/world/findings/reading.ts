@@ -3,7 +3,7 @@ import { findingRef } from "../../protocol/references.ts";
 import type { Rule } from "../context.ts";
 import { isStale } from "../reads/stale.ts";
 import { noteServed } from "../reads/uses.ts";
-import { namedRun, namedTask } from "../tasks/rows.ts";
+import { namedTask, visibleRun } from "../tasks/rows.ts";
 import { canSee } from "../visibility.ts";
 import {
   audienceOfFinding,
@@ -23,8 +23,8 @@ export const getFinding: Rule<"findings.get"> = (world, caller, { id }) => {
 
 export const listFindings: Rule<"findings.list"> = (world, caller, input) => {
   const { run, task, status, kind, subject, stale } = input;
-  if (run !== undefined) namedRun(world, run);
-  if (task !== undefined) namedTask(world, task);
+  if (run !== undefined) visibleRun(world, caller, run);
+  if (task !== undefined) namedTask(world, caller, task);
   const isWanted = (row: FindingRow) =>
     (run === undefined || row.run === run) &&
     (status === undefined || statusOf(row) === status) &&

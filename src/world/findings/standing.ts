@@ -126,6 +126,7 @@ function weightOfAuthor(world: World, { author }: FindingRow): number {
 }
 
 function reaches(world: World, row: FindingRow, old: FindingRow): boolean {
-  const isAsWide = ["world", old.scope].includes(row.scope) || old.scope === `task:${row.task}`;
+  const widest = old.scope === "shareable" ? [] : ["world", "shareable"];
+  const isAsWide = [...widest, old.scope].includes(row.scope) || old.scope === `task:${row.task}`;
   return isAsWide && stillSealed(world, sealOf(row)).every((seat) => sealOf(old).includes(seat));
 }

@@ -6,7 +6,7 @@ import { toTime } from "../../protocol/durations.ts";
 import { eventTypes, type WorldEvent } from "../../protocol/records/events.ts";
 import type { Page } from "../../protocol/values.ts";
 import type { Caller, World } from "../context.ts";
-import { canSee } from "../visibility.ts";
+import { type Audience, canSee, isOwnRun } from "../visibility.ts";
 import { lastSeq } from "./append.ts";
 
 interface EventRow {
@@ -96,7 +96,12 @@ function callerBehind(world: World, event: EventRow): string | undefined {
 }
 
 function isVisible(world: World, caller: Caller, row: EventRow): boolean {
-  return canSee(world, caller, JSON.parse(row.audience ?? "{}"));
+  const audience: Audience = JSON.parse(row.audience ?? "{}");
+  if (row.run === null) return canSee(world, caller, audience);
+  // An event comes with its run's metadata, so another run's is not shareable though its subject is.
+  const about = `about:${row.run}` as const;
+  const scopes = [...(audience.scopes ?? ["world" as const]), about];
+  return isOwnRun(world, caller, [about]) && canSee(world, caller, { ...audience, scopes });
 }
 
 export function checkTypes(patterns: string[] | undefined, field: string): void {

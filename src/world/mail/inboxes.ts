@@ -5,14 +5,19 @@ import { quote } from "../../kernel/suggestions.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { memberTopic } from "../members/membership.ts";
 import { noteMail } from "../reads/servings.ts";
-import { sealOf } from "../seals.ts";
 import { canSee } from "../visibility.ts";
-import { type MessageRow, mailTopic, messageView, visibleMessage } from "./messages.ts";
+import {
+  audienceOnceDelivered,
+  type MessageRow,
+  mailTopic,
+  messageView,
+  visibleMessage,
+} from "./messages.ts";
 
-type Waiting = Pick<MessageRow, "seq" | "id" | "seal">;
+type Waiting = Pick<MessageRow, "seq" | "id" | "seal" | "task">;
 
 function waitingFor(world: World, caller: Caller, after: number, count: number): Waiting[] {
-  const query = `SELECT seq, id, seal FROM inboxes CROSS JOIN messages ON seq = message
+  const query = `SELECT seq, id, seal, task FROM inboxes CROSS JOIN messages ON seq = message
     WHERE member = ? AND message > ? ORDER BY message LIMIT ?`;
   return world.sql.all(query, caller.id, after, count);
 }
@@ -20,16 +25,16 @@ function waitingFor(world: World, caller: Caller, after: number, count: number):
 /** The ids of the caller's unacknowledged mail, oldest first, but for what is held. */
 export function unreadBy(world: World, caller: Caller, count: number): string[] {
   return waitingFor(world, caller, 0, count)
-    .filter((row) => canSee(world, caller, { seal: sealOf(row) }))
+    .filter((row) => canSee(world, caller, audienceOnceDelivered(row)))
     .map((row) => row.id);
 }
 
 export function urgentFor(world: World, caller: Caller, count: number): MessageRow[] {
-  const query = `SELECT seq, id, seal FROM inboxes INDEXED BY inboxes_urgent CROSS JOIN messages ON seq = message
+  const query = `SELECT seq, id, seal, task FROM inboxes INDEXED BY inboxes_urgent CROSS JOIN messages ON seq = message
     WHERE member = ? AND inboxes.urgent ORDER BY message`;
   return world.sql
     .all<Waiting>(query, caller.id)
-    .filter((row) => canSee(world, caller, { seal: sealOf(row) }))
+    .filter((row) => canSee(world, caller, audienceOnceDelivered(row)))
     .slice(0, count)
     .map(({ id }) => namedMessage(world, caller, id));
 }
@@ -37,11 +42,11 @@ export function urgentFor(world: World, caller: Caller, count: number): MessageR
 /** The ids of the mail from others that has not yet woken the caller. It is taken to do so now. */
 export function takeNewMail(world: World, caller: Caller): string[] {
   const rows = world.sql.all<Waiting>(
-    `SELECT seq, id, seal FROM inboxes CROSS JOIN messages ON seq = message
+    `SELECT seq, id, seal, task FROM inboxes CROSS JOIN messages ON seq = message
      WHERE member = ?1 AND NOT has_woken AND sender != ?1 ORDER BY message`,
     caller.id,
   );
-  const open = rows.filter((row) => canSee(world, caller, { seal: sealOf(row) }));
+  const open = rows.filter((row) => canSee(world, caller, audienceOnceDelivered(row)));
   for (const { seq } of open)
     world.sql.run(
       "UPDATE inboxes SET has_woken = 1 WHERE member = ? AND message = ?",

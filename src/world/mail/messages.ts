@@ -7,7 +7,7 @@ import { asWorld, type Caller, type World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { actorOf, memberById } from "../members/directory.ts";
 import { isSealed, sealOf } from "../seals.ts";
-import { type Audience, canSee, type Scope } from "../visibility.ts";
+import { type Audience, aboutTask, canSee, type Scope } from "../visibility.ts";
 
 export interface MessageRow {
   seq: number;
@@ -46,7 +46,7 @@ export const mailTopic = (member: string) => `mail:${member}`;
 export const readersOf = ({ readers }: Pick<MessageRow, "readers">): Scope[] => JSON.parse(readers);
 
 export function audienceOfMessage(
-  row: Pick<MessageRow, "recipient" | "scope" | "readers" | "sender" | "seal">,
+  row: Pick<MessageRow, "recipient" | "scope" | "readers" | "sender" | "seal" | "task">,
 ): Audience {
   const scopes: Scope[] = [
     row.recipient,
@@ -54,7 +54,14 @@ export function audienceOfMessage(
     ...readersOf(row),
     ...(row.scope ? [row.scope] : []),
   ];
-  return { scopes: scopes.includes("world") ? undefined : scopes, seal: sealOf(row) };
+  if (scopes.includes("world")) return audienceOnceDelivered(row);
+  if (row.task !== null) scopes.push(`about:${row.task}`);
+  return { scopes, seal: sealOf(row) };
+}
+
+/** What still holds of a message's audience for a member that has it in its inbox. */
+export function audienceOnceDelivered(row: Pick<MessageRow, "seal" | "task">): Audience {
+  return { ...aboutTask(row.task), seal: sealOf(row) };
 }
 
 export function findMessage(world: World, id: string): MessageRow | undefined {
@@ -70,7 +77,9 @@ export function isUnread(world: World, member: string, { seq }: MessageRow): boo
 export function visibleMessage(world: World, caller: Caller, id: string): MessageRow | undefined {
   const row = findMessage(world, id);
   if (!row) return undefined;
-  const audience = isUnread(world, caller.id, row) ? { seal: sealOf(row) } : audienceOfMessage(row);
+  const audience = isUnread(world, caller.id, row)
+    ? audienceOnceDelivered(row)
+    : audienceOfMessage(row);
   return canSee(world, caller, audience) ? row : undefined;
 }
 

@@ -2,6 +2,7 @@ import { overLimit, refuseField } from "../../kernel/refusal.ts";
 import { quote, suggest } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import { foldName } from "../../protocol/names.ts";
+import { checkUnconfined } from "../confinement.ts";
 import { type Caller, hasFinalSay, type World } from "../context.ts";
 import {
   everyone,
@@ -31,6 +32,8 @@ export function recipientsOf(
   if (to === undefined) return senderOf(world, answered);
   const [, kind, name = ""] = /^(role|topic):(.*)$/s.exec(to) ?? [];
   if (to !== "*" && kind === undefined) return oneMember(world, to);
+  if (kind !== "role")
+    checkUnconfined(caller, "write to everyone or to a topic", "Write to a member or a role.");
   const { recipient, members } =
     to === "*" ? all(world, caller) : (kind === "role" ? ofRole : ofTopic)(world, name);
   if (members.length > limits.recipients) {

@@ -9,7 +9,7 @@ import { checkConfident } from "../findings/sharing.ts";
 import { resolveScope } from "../members/scopes.ts";
 import { holdBackOrRefuse, sealFor, storedSeal } from "../seals.ts";
 import { shortened } from "../sharing/long-text.ts";
-import { findTask } from "../tasks/rows.ts";
+import { visibleTask } from "../tasks/rows.ts";
 import { countHop } from "./loops.ts";
 import { audienceOfMessage, deliver, type MessageRow, visibleMessage } from "./messages.ts";
 import { recipientsOf } from "./recipients.ts";
@@ -25,10 +25,16 @@ export function send(world: World, caller: Caller, input: Parsed<"messages.send"
     const message = `reaches ${quote(full.name)}, who has ${limits.unreadPerMember} messages to acknowledge; wait until it has`;
     refuseField("limit_reached", "to", message, overLimit("unreadPerMember"));
   }
-  if (task !== undefined && !findTask(world, task))
+  if (task !== undefined && !visibleTask(world, caller, task))
     refuseField("not_found", "task", `${quote(task)} is not the id of a task in this world`);
   if (type === "finding") checkConfident(caller, confidence);
   const references = resolveAll(world, caller, input.references, "references").map(asEvidence);
+  if (input.scope === "shareable")
+    refuseField(
+      "unacceptable",
+      "scope",
+      "cannot be shareable for mail; name a task of the partner's run as task",
+    );
   const scope = input.scope === undefined ? null : resolveScope(world, caller, input.scope);
   countHop(world, caller, members);
 
@@ -40,6 +46,7 @@ export function send(world: World, caller: Caller, input: Parsed<"messages.send"
     recipient,
     scope,
     readers: "[]",
+    task: task ?? null,
     seal: storedSeal(seal),
   };
   const holder = { id, author: caller.id, audience: audienceOfMessage(envelope) };
@@ -54,7 +61,7 @@ export function send(world: World, caller: Caller, input: Parsed<"messages.send"
     refs: JSON.stringify(references),
     content: JSON.stringify(text),
   };
-  const message = { ...envelope, ...body, type, task, reply_to: replyTo, confidence };
+  const message = { ...envelope, ...body, type, reply_to: replyTo, confidence };
   return deliver(
     world,
     message,

@@ -4,6 +4,7 @@ import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import type { Charter } from "../../protocol/records/worlds.ts";
+import { checkOpenTo, partnerRunOf } from "../confinement.ts";
 import type { Caller, MemberCaller, World } from "../context.ts";
 import { infoOf } from "./charter.ts";
 import { type MemberRow, memberById, memberView } from "./directory.ts";
@@ -63,12 +64,17 @@ function memberCaller(
   row: MemberRow,
 ): MemberCaller {
   const member = { ...memberView(row), generation: row.generation };
-  return { kind: "member", id: row.id, credential, member, role: reachOf(step, charter, row) };
+  const role = reachOf(step, charter, row);
+  // Its spawner is handed a sub-agent's token, so that is as confined as the spawner was.
+  const confinedTo = row.task === null ? undefined : partnerRunOf(step, row.task);
+  return { kind: "member", id: row.id, credential, member, role, confinedTo };
 }
 
-export function permit(caller: Caller, { operation }: Call): void {
+export function permit(caller: Caller, call: Call): void {
+  const { operation } = call;
   if (caller.kind === "tenant") return;
   if (caller.member.state === "retired") refuse("token_revoked", "This token's member is retired.");
+  checkOpenTo(caller, call);
   if (mayCall(caller.role, operation)) return;
   const role = caller.role.name;
   const detail = `The role ${quote(role)} may not call ${operation}. The world's /me lists what it may call.`;

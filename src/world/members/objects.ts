@@ -20,7 +20,7 @@ export const issuePass: Rule<"pass.issue"> = (world, caller) => {
   return passFor(world, caller);
 };
 
-export function passFor(world: World, { id, member, attempt }: MemberCaller): Pass {
+export function passFor(world: World, { id, member, attempt, confinedTo }: MemberCaller): Pass {
   world.sql.run("UPDATE members SET has_object = 1 WHERE id = ? AND NOT has_object", id);
   return {
     ...{
@@ -34,6 +34,7 @@ export function passFor(world: World, { id, member, attempt }: MemberCaller): Pa
       task: attempt?.task ?? null,
       attempt: attempt?.id ?? null,
     },
+    isConfined: confinedTo !== undefined,
     seq: lastSeq(world),
   };
 }

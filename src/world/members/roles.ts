@@ -4,6 +4,7 @@ import { catalogue, covers, type OperationName } from "../../protocol/catalogue.
 import { foldName, sameName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import { BUILT_IN_ROLES, type Charter } from "../../protocol/records/worlds.ts";
+import { isOpenTo } from "../confinement.ts";
 import type { Caller, Role } from "../context.ts";
 
 const WORKER: Omit<Role, "name"> = {
@@ -151,7 +152,9 @@ export function mayCall(role: Role, operation: OperationName): boolean {
 }
 
 export function callerMay(caller: Caller, operation: OperationName): boolean {
-  return caller.kind === "tenant" || mayCall(caller.role, operation);
+  return (
+    caller.kind === "tenant" || (mayCall(caller.role, operation) && isOpenTo(caller, operation))
+  );
 }
 
 /** Work with no role may be claimed by anyone, so it takes `*` to give it. */

@@ -8,7 +8,7 @@ import type { Mount } from "../../protocol/records/connections.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { declaredIn } from "../declared.ts";
 import { emit } from "../log/append.ts";
-import { canSee } from "../visibility.ts";
+import { canSee, type Scope } from "../visibility.ts";
 
 interface MountRow {
   folded_name: string;
@@ -22,6 +22,7 @@ const folderOf = (row: MountRow) => `mounts/${sourceOf(row).name}/`;
 
 /** A role may know of a mount if it may read any of it. */
 function isKnownTo(caller: Caller, row: MountRow): boolean {
+  if (caller.confinedTo && !sourceOf(row).shareable) return false;
   const folder = folderOf(row);
   return (
     caller.kind === "tenant" ||
@@ -31,7 +32,7 @@ function isKnownTo(caller: Caller, row: MountRow): boolean {
 }
 
 function mountView(caller: Caller, row: MountRow): Mount {
-  const { name, type, credentials, ...place } = sourceOf(row);
+  const { name, type, credentials, shareable, ...place } = sourceOf(row);
   const shown = caller.kind === "tenant" ? place : {};
   return {
     name,
@@ -39,6 +40,7 @@ function mountView(caller: Caller, row: MountRow): Mount {
     type,
     ...shown,
     hasCredentials: credentials !== null,
+    shareable,
     createdAt: toTime(row.created_at),
   };
 }
@@ -75,6 +77,8 @@ export const openMount: Rule<"mount.open"> = (world, caller, { path }) => {
   if (name === "")
     refuse("not_found", "Name a mount, as in mounts/NAME/. mounts.list gives their names.");
   const row = mounts.named(world, name, (one) => isKnownTo(caller, one));
-  if (canSee(world, caller, { path: `${folderOf(row)}${below.join("/")}` })) return sourceOf(row);
+  const scopes: Scope[] = [sourceOf(row).shareable ? "shareable" : "world"];
+  if (canSee(world, caller, { scopes, path: `${folderOf(row)}${below.join("/")}` }))
+    return sourceOf(row);
   refuse("not_found", `There is no ${quote(path)} that you may read.`);
 };

@@ -9,7 +9,7 @@ import { isVeiled } from "../tasks/veils.ts";
 import { canSee } from "../visibility.ts";
 
 export const listReads: Rule<"tasks.reads"> = (world, caller, { id, number, ...paging }) => {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   if (number !== undefined && number > task.attempts)
     refuseField(
       "not_found",

@@ -1,3 +1,4 @@
+import { partnerRunQuery } from "../confinement.ts";
 import type { World } from "../context.ts";
 import { type Change, spreadSoon } from "./uses.ts";
 
@@ -10,22 +11,31 @@ const UPSTREAM = `WITH RECURSIVE
     UNION SELECT dependency FROM upstream CROSS JOIN edges ON dependant = upstream.id
     UNION SELECT t.id FROM upstream CROSS JOIN tasks AS t INDEXED BY tasks_children ON t.parent = upstream.id)`;
 
+interface Extent {
+  from?: number;
+  to?: number;
+  /** The partner's run that made the change, which is none for other partners' runs. */
+  partnerRun?: string | undefined;
+}
+
 /** Marks every watched use of a source, or of those of its versions that lie in a range. */
 export function markChanged(
   world: World,
   source: string,
   change: Change,
-  { from = 0, to = Number.MAX_SAFE_INTEGER } = {},
+  { from = 0, to = Number.MAX_SAFE_INTEGER, partnerRun }: Extent = {},
 ): void {
   const watched = "source = ?1 AND watched = 1 AND version BETWEEN ?2 AND ?3";
   if (!world.sql.first(`SELECT 1 FROM uses WHERE ${watched} LIMIT 1`, source, from, to)) return;
   world.sql.run(
-    `UPDATE uses SET watched = ?5, pending = 1, change = ?4 WHERE ${watched}`,
+    `UPDATE uses SET watched = ?5, pending = 1, change = ?4 WHERE ${watched}
+     AND (?6 IS NULL OR coalesce((${partnerRunQuery("uses.task")}), ?6) = ?6)`,
     source,
     from,
     to,
     JSON.stringify(change),
     Number(change.change === "stale"),
+    partnerRun ?? null,
   );
   spreadSoon(world);
 }
@@ -39,6 +49,7 @@ export function markReplaced(
   source: string,
   writer: string | null,
   change: Omit<Change, "change"> & { currentVersion: number },
+  partnerRun?: string,
 ): void {
   const values = [source, change.currentVersion, writer];
   const older = "source = ?1 AND watched = 1 AND version < ?2";
@@ -52,5 +63,10 @@ export function markReplaced(
       world.sql.run(query, ...values);
     }
   }
-  markChanged(world, source, { ...change, change: "changed" }, { to: change.currentVersion - 1 });
+  markChanged(
+    world,
+    source,
+    { ...change, change: "changed" },
+    { to: change.currentVersion - 1, partnerRun },
+  );
 }

@@ -3,6 +3,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import { setTimer } from "../../kernel/timers.ts";
 import { toDuration, toMs } from "../../protocol/durations.ts";
 import { defaults, limits } from "../../protocol/limits.ts";
+import { checkUnconfined } from "../confinement.ts";
 import { type Caller, nameOfCaller, type Rule, type World } from "../context.ts";
 import { findMessage, type MessageRow, messageView } from "../mail/messages.ts";
 import { send } from "../mail/sending.ts";
@@ -26,6 +27,7 @@ export const sendMessage: Rule<"messages.send"> = (world, caller, input) => {
 
 /** Anyone may read a task, so this one names the message and says nothing of what is in it. */
 function requireReply(world: World, caller: Caller, row: MessageRow, withinMs: number): MessageRow {
+  checkUnconfined(caller, "require a reply by mail", "Ask within the attempt.");
   checkUnseated(world, caller, "require a reply by mail; ask within the attempt");
   // The recipient has that long, and so has its parent; then people have as long as for any request.
   const deadline = toDuration(

@@ -8,7 +8,7 @@ import { type FindingRow, findingRow, isLive } from "../findings/rows.ts";
 import { callerMay } from "../members/roles.ts";
 import { noteServed } from "../reads/uses.ts";
 import { knownFinding } from "../search/records.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/rows.ts";
 import { runView } from "../tasks/views.ts";
 import { bySeverity, conclusionOf, gapFor, lackOf, lapseOf } from "./conclusions.ts";
 import { conflictsIn } from "./conflicts.ts";
@@ -33,7 +33,7 @@ export const getReport: Rule<"runs.report"> = (world, caller, { id, tokens }) =>
 };
 
 function wholeReport(world: World, caller: Caller, id: string): Report {
-  const { title, state, stale } = runView(world, caller, namedRun(world, id));
+  const { title, state, stale } = runView(world, caller, visibleRun(world, caller, id));
   const line = lineOf(world, id);
   const { rows, isWhole } = findingsIn(world, caller, line);
   const live = Map.groupBy(rows.filter(isLive), (row) => lapseOf(world, row));

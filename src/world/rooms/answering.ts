@@ -8,7 +8,7 @@ import { releaseAttempt } from "../attempts/leases.ts";
 import { takeReport } from "../attempts/reports.ts";
 import { asMember, type Caller, type Rule, type World } from "../context.ts";
 import { startAttempt } from "../scheduling/claims.ts";
-import { attemptRow, findTask, taskRow } from "../tasks/rows.ts";
+import { attemptRow, taskRow, visibleTask } from "../tasks/rows.ts";
 import { stopOver } from "../tasks/stopping.ts";
 import { taskView } from "../tasks/views.ts";
 import { answer, submit, submitSummary } from "../verification/submitting.ts";
@@ -80,7 +80,7 @@ export const releaseWordlessly: Rule<"attempts.release"> = (world, caller, input
   releaseAttempt(world, caller, wordless(world, input, "Its member gave it back."));
 
 export const answerOrSpeak: Rule<"tasks.answer"> = (world, caller, input) => {
-  const task = findTask(world, input.id);
+  const task = visibleTask(world, caller, input.id);
   const isOwnCue = task?.errand === "cue" && task.assignee === caller.id && task.state === "ready";
   if (!isOwnCue || task.parent === null) return answer(world, caller, input);
   speakOnCue(world, caller, speechOf(task.parent, input));

@@ -12,7 +12,7 @@ import { checkSteers, holds } from "../tasks/addressing.ts";
 import { type Draft, PLAIN, titleFrom } from "../tasks/drafts.ts";
 import { addTasks } from "../tasks/growing.ts";
 import { checkedTerms, roleIn, roomDraft } from "../tasks/room-drafts.ts";
-import { namedTask, taskRow } from "../tasks/rows.ts";
+import { knowsOf, namedTask, taskRow } from "../tasks/rows.ts";
 import { storeRun } from "../tasks/runs.ts";
 import { close } from "./closing.ts";
 import { backingFor, decide } from "./deciding.ts";
@@ -78,7 +78,7 @@ function store(world: World, caller: Caller, draft: Draft, served: string | unde
       { tasks: 1, metadata: undefined },
       { ...draft, deadline: defaults.runDeadline },
     ).id;
-  const parent = namedTask(world, served);
+  const parent = namedTask(world, caller, served);
   if (!holds(world, caller, parent)) checkSteers(world, caller, parent, "open a room for");
   checkOpen(world, parent);
   return (
@@ -106,7 +106,7 @@ export const listRooms: Rule<"rooms.list"> = (world, caller, { state, ...paging 
       ),
     position: ({ seq }) => seq,
     view: ({ id, closed_at }) =>
-      state && (state === "open") !== (closed_at === null)
+      (state && (state === "open") !== (closed_at === null)) || !knowsOf(world, caller, id)
         ? undefined
         : roomView(world, roomAt(world, id)),
   });

@@ -4,6 +4,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Proposal } from "../../protocol/records/rooms.ts";
 import { findingRef, taskRef } from "../../protocol/references.ts";
+import { partnerRunOf } from "../confinement.ts";
 import { authorityOf, type Caller, type World } from "../context.ts";
 import { disputeRow, liveSidesOf, sidesOf } from "../disputes/rows.ts";
 import { resolveAll } from "../findings/evidence.ts";
@@ -85,6 +86,7 @@ export function backingAt(world: World, room: Meeting, seq: number): Backing {
 function publishFindings(world: World, author: Caller, room: Meeting, { findings }: Proposal) {
   const agency = { ...world.agency, actor: author.id, authority: authorityOf(author) };
   const origin = { attempt: null, task: null, run: room.task.run };
+  const partnerRun = partnerRunOf(world, room.id);
   return findings.map((finding) => {
     const evidence = [...finding.evidence, taskRef(room.id)];
     const input = {
@@ -92,7 +94,7 @@ function publishFindings(world: World, author: Caller, room: Meeting, { findings
       evidence,
       supersedes: [],
       restsOn: [],
-      scope: "world",
+      scope: partnerRun ? `run:${partnerRun}` : "world",
     };
     return findingRef(propose({ ...world, agency }, author, input, origin).id);
   });

@@ -6,7 +6,7 @@ import { toTime } from "../../protocol/durations.ts";
 import type { Proposal, Room, RoomTerms } from "../../protocol/records/rooms.ts";
 import { type Caller, hasFinalSay, type World } from "../context.ts";
 import { nameOf } from "../members/directory.ts";
-import { findTask, policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { knowsOf, policyOf, type TaskRow, taskRow, visibleTask } from "../tasks/rows.ts";
 import { stopOver } from "../tasks/stopping.ts";
 import { wholeTask } from "../tasks/views.ts";
 
@@ -87,9 +87,9 @@ export const decidesAlone = (caller: Caller, room: Meeting) =>
   hasFinalSay(caller) || (caller.id === room.moderator && deciderOf(room) === "moderator");
 
 export function namedRoom(world: World, caller: Caller, id: string): Meeting {
-  const room = findRoom(world, id);
+  const room = knowsOf(world, caller, id) ? findRoom(world, id) : undefined;
   if (room && (caller.kind === "tenant" || talkerOf(world, room, caller.id))) return room;
-  const isPlanned = !room && findTask(world, id)?.kind === "room";
+  const isPlanned = !room && visibleTask(world, caller, id)?.kind === "room";
   const why = isPlanned ? "has not opened; ask why of its task" : "is no room that you are in";
   refuse("not_found", `${quote(id)} ${why}.`);
 }

@@ -9,7 +9,7 @@ import { foldName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import { fund } from "../budgets/accounts.ts";
-import { asMember, type Rule, type World } from "../context.ts";
+import { asMember, type MemberCaller, type Rule, type World } from "../context.ts";
 import { memberById, nameOf } from "../members/directory.ts";
 import { credentialOf, memberTopic } from "../members/membership.ts";
 import { within } from "../tasks/attempts.ts";
@@ -29,7 +29,7 @@ export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
   const caller = asMember(anyCaller);
   const { member } = caller;
   const kinds = [...new Set(input.kinds)];
-  const named = input.task === undefined ? undefined : claimable(world, member, input.task, kinds);
+  const named = input.task === undefined ? undefined : claimable(world, caller, input.task, kinds);
   const notYet = (topics: string[]) =>
     new NotYet({ attempt: null }, [...topics, memberTopic(caller.id)]);
   if (closureFor(world, caller.role, caller.id)) return notYet([SLOTS_TOPIC]);
@@ -149,9 +149,14 @@ function barTo(world: World, member: Member, task: TaskRow): string | undefined 
 }
 
 /** A task that the caller named, unless it is not for the caller, is held, or has ended. */
-export function claimable(world: World, member: Member, id: string, kinds: string[]): TaskRow {
-  const task = namedTask(world, id);
-  const bar = isFinal(task.state) ? undefined : ineligibility(world, member, task);
+export function claimable(
+  world: World,
+  caller: MemberCaller,
+  id: string,
+  kinds: string[],
+): TaskRow {
+  const task = namedTask(world, caller, id);
+  const bar = isFinal(task.state) ? undefined : ineligibility(world, caller.member, task);
   if (bar) refuse("not_eligible", bar);
   if (!kinds.includes(task.kind))
     refuse("not_eligible", `To claim this task you need kinds to include ${quote(task.kind)}.`);

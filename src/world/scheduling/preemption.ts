@@ -2,6 +2,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import { setTimer } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { defaults } from "../../protocol/limits.ts";
+import { mayNameTo } from "../confinement.ts";
 import type { World } from "../context.ts";
 import { memberById, memberView } from "../members/directory.ts";
 import { roleAt } from "../tasks/addressing.ts";
@@ -20,7 +21,10 @@ export function preempt(world: World, id: string): void {
   if (urgent.state !== "ready" || stopOver(world, urgent)) return;
   const victim = victimFor(world, urgent);
   if (victim) {
-    const reason = `The more urgent task ${urgent.seal === null ? quote(urgent.key) : urgent.id} needs its place.`;
+    const name = urgent.seal === null ? quote(urgent.key) : urgent.id;
+    const reason = mayNameTo(world, id, victim.id)
+      ? `The more urgent task ${name} needs its place.`
+      : "A more urgent task needs its place.";
     interrupt(world, victim, {
       outcome: "preempted",
       reason,

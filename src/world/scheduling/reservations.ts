@@ -2,6 +2,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import { limits } from "../../protocol/limits.ts";
 import { foldName } from "../../protocol/names.ts";
 import { EVERY_PATH, prefixOf } from "../../protocol/records/commits.ts";
+import { mayNameTo } from "../confinement.ts";
 import type { World } from "../context.ts";
 import { holdsBetween, pathHold } from "../tasks/holds.ts";
 import { policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
@@ -31,7 +32,8 @@ export function* overlaps(world: World, task: TaskRow, paths: string[]): Generat
     const holder = holderOf(world, task, prefixOf(path));
     if (holder === undefined) continue;
     // Below a seat, its workers chose the key.
-    const who = holder.seal === null ? quote(holder.key) : holder.id;
+    const name = holder.seal === null ? quote(holder.key) : holder.id;
+    const who = mayNameTo(world, holder.id, task.id) ? name : "another task";
     const detail = `${quote(path)} overlaps what ${who} has reserved`;
     yield { path, detail };
   }

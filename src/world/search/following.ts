@@ -19,7 +19,7 @@ import { isSealed } from "../seals.ts";
 import { audienceOfEntry, findEntry } from "../state/entries.ts";
 import { wholeTask } from "../tasks/views.ts";
 import { type Document, putDocuments } from "./postings.ts";
-import { audienceTags, TRUSTED, typeTag, UNVERIFIED } from "./tags.ts";
+import { audienceTags, partOfTag, TRUSTED, typeTag, UNVERIFIED } from "./tags.ts";
 import { textOfEntry, textOfFinding, textOfMessage, textOfPassage, textOfTask } from "./texts.ts";
 
 // The index follows the log in batches, so that no write waits for it and a record that changes
@@ -75,7 +75,9 @@ function ofTask(world: World, id: string): Document[] {
   const task = wholeTask(world, id);
   if (task.errand === "cue") return [];
   if (task.errand !== null && task.errand !== "request" && task.result === null) return [];
-  return [{ ref: "", text: textOfTask(task), tags: [typeTag("task"), "world"] }];
+  return [
+    { ref: "", text: textOfTask(task), tags: [typeTag("task"), "world", partOfTag(task.run)] },
+  ];
 }
 
 function ofFinding(world: World, id: string): Document[] {

@@ -19,7 +19,7 @@ import { callerMay } from "../members/roles.ts";
 import { isStale } from "../reads/stale.ts";
 import type { Use } from "../reads/uses.ts";
 import { type EntryRow, useOfEntry, visibleEntry } from "../state/entries.ts";
-import { findTask } from "../tasks/rows.ts";
+import { visibleTask } from "../tasks/rows.ts";
 import { isVeiled } from "../tasks/veils.ts";
 import { lastAttemptOf, type WholeTask, wholeTask } from "../tasks/views.ts";
 import { textOfEntry, textOfFinding, textOfMessage, textOfTask } from "./texts.ts";
@@ -58,7 +58,7 @@ function lookUp(world: World, caller: Caller, ref: string): Known | undefined {
   const reference = parseReference(ref);
   switch (reference.kind) {
     case "task": {
-      const row = findTask(world, reference.id);
+      const row = visibleTask(world, caller, reference.id);
       return row && !isVeiled(world, caller, row)
         ? knownTask(world, wholeTask(world, row.id))
         : undefined;

@@ -4,6 +4,7 @@ import { limits } from "../../protocol/limits.ts";
 import { recordType } from "../../protocol/records/search.ts";
 import { artifactRef, parseReference } from "../../protocol/references.ts";
 import { passageOf } from "../artifacts/storing.ts";
+import { confinedByWork } from "../confinement.ts";
 import type { Caller, World } from "../context.ts";
 import { callerMay } from "../members/roles.ts";
 import { noteServing } from "../reads/servings.ts";
@@ -14,7 +15,8 @@ import { type Known, READ_BY, recordAt, recordView } from "./records.ts";
 import { readerTags, typeTag } from "./tags.ts";
 import { textOfPassage } from "./texts.ts";
 
-export function search(world: World, caller: Caller, input: Parsed<"records.search">) {
+export function search(world: World, asker: Caller, input: Parsed<"records.search">) {
+  const caller = confinedByWork(world, asker);
   const { query, types, ...paging } = input;
   catchUp(world);
   const wanted = (types ?? recordType.options).filter((type) => callerMay(caller, READ_BY[type]));

@@ -6,6 +6,7 @@ import { markChanged } from "../reads/changes.ts";
 import { isStale, type Reason, staleness } from "../reads/stale.ts";
 import { spreadSoon } from "../reads/uses.ts";
 import { type TaskRow, taskRow } from "../tasks/rows.ts";
+import { aboutTask } from "../visibility.ts";
 import { derivedAt } from "./records.ts";
 
 /** What has gone stale, by owner, so that each gets one message for all of it. */
@@ -14,7 +15,7 @@ export type News = Map<string, Set<string>>;
 export const staleResult = (task: string): Reason => ({
   source: taskRef(task),
   version: 0,
-  change: JSON.stringify(staleness({})),
+  change: JSON.stringify(staleness(aboutTask(task))),
 });
 
 /** Gives a record one more reason to be stale. Its first is passed on to whatever used the record. */

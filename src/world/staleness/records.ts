@@ -19,7 +19,7 @@ import { audienceOfEntry, findEntry, sourceOf } from "../state/entries.ts";
 import { announce } from "../tasks/announcing.ts";
 import { type TaskRow, taskRow } from "../tasks/rows.ts";
 import { lastAttemptOf, resultOf } from "../tasks/views.ts";
-import type { Audience } from "../visibility.ts";
+import { type Audience, aboutTask } from "../visibility.ts";
 
 /** A name by which others use a record. With a version, only that version is the record. */
 export interface Outlet {
@@ -79,7 +79,7 @@ function derivedResult(world: World, task: TaskRow): Derived {
   return {
     task,
     owners: [task.created_by, ...(attempt ? [attempt.member, attempt.executor] : [])],
-    outlets: [{ source: taskRef(task.id), audience: {} }, ...artifacts],
+    outlets: [{ source: taskRef(task.id), audience: aboutTask(task.id) }, ...artifacts],
     announce: (verb) => announce(world, task, verb),
   };
 }

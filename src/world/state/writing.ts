@@ -9,7 +9,7 @@ import { type Caller, hasFinalSay, type Rule, type World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { actorOf, namedMember } from "../members/directory.ts";
 import { mayAssign } from "../members/roles.ts";
-import { resolveScope } from "../members/scopes.ts";
+import { resolveScope, scopeToWrite } from "../members/scopes.ts";
 import { markReplaced } from "../reads/changes.ts";
 import { inheritChanges, noteServed, stopWatching } from "../reads/uses.ts";
 import { checkUnseated } from "../seals.ts";
@@ -84,7 +84,8 @@ const isChange = (asked: Asked) => asked.value !== undefined || asked.delete ===
 
 /** Refuses a write that the caller may not make, whatever the version. */
 function located(world: World, caller: Caller, asked: Asked, at: string): Write {
-  const scope = resolveScope(world, caller, asked.scope, { field: `${at}scope` });
+  const resolve = isChange(asked) ? scopeToWrite : resolveScope;
+  const scope = resolve(world, caller, asked.scope, { field: `${at}scope` });
   const last = findEntry(world, { key: asked.key, scope });
   const maySee = canSee(
     world,

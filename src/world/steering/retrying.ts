@@ -21,7 +21,7 @@ import { taskView, wholeTask } from "../tasks/views.ts";
 
 /** Nothing moves an ended task, so a retry is a clone: beside it while its run lives, else in a new run. */
 export const retryTask: Rule<"tasks.retry"> = (world, caller, { id, advice }) => {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   checkSteers(world, caller, task, "retry");
   checkRetryable(world, task);
   const parent = task.parent === null ? undefined : taskRow(world, task.parent);

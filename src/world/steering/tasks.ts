@@ -35,7 +35,7 @@ import { taskView } from "../tasks/views.ts";
 import { fillSeats } from "../verification/gates.ts";
 
 function steered(world: World, caller: Caller, id: string, verb: string): TaskRow {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   checkSteers(world, caller, task, verb);
   if (isFinal(task.state) || stopOver(world, task)) {
     const state = isFinal(task.state) ? task.state : "stopping";
@@ -45,7 +45,7 @@ function steered(world: World, caller: Caller, id: string, verb: string): TaskRo
 }
 
 export const cancelTask: Rule<"tasks.cancel"> = (world, caller, { id, reason, grace }) => {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   checkSteers(world, caller, task, "cancel");
   if (isFinal(task.state) && task.state !== "cancelled") {
     refuse(
@@ -83,7 +83,7 @@ export const resumeTask: Rule<"tasks.resume"> = (world, caller, { id }) => {
 };
 
 export const reaffirmTask: Rule<"tasks.reaffirm"> = (world, caller, { id }) => {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   checkSteers(world, caller, task, "reaffirm");
   if (!isStale(world, taskRef(id)))
     refuse("wrong_state", "The task has no stale result, so there is nothing to reaffirm.", {

@@ -3,6 +3,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import type { Parsed } from "../../protocol/catalogue.ts";
 import { defaults } from "../../protocol/limits.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
+import { checkUnconfined } from "../confinement.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { checkUnseated, sealOf } from "../seals.ts";
 import { checkSteers, holds } from "./addressing.ts";
@@ -22,7 +23,7 @@ import {
 } from "./edges.ts";
 import { addTasks, unknownTask } from "./growing.ts";
 import { countSuccessor } from "./quorums.ts";
-import { findTask, namedTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
+import { namedTask, policyOf, type TaskRow, taskRow, visibleTask } from "./rows.ts";
 import { storeRun } from "./runs.ts";
 import { sealingPanel } from "./seats.ts";
 import { settle } from "./states.ts";
@@ -45,6 +46,7 @@ function startAlone(world: World, caller: Caller, { metadata, ...task }: NewTask
       "needs parent, as it stays within a run; give the id of a plan's run, or send both tasks as one plan";
     refuseField("unacceptable", task.replaces === undefined ? "dependsOn" : "replaces", message);
   }
+  checkUnconfined(caller, "make a task outside it", "Give parent.");
   checkUnseated(world, caller, "make a task outside it");
   const root = draftOf(
     world,
@@ -57,7 +59,7 @@ function startAlone(world: World, caller: Caller, { metadata, ...task }: NewTask
 
 function addBelow(world: World, caller: Caller, task: NewTask, parentId: string): string {
   const parent =
-    findTask(world, parentId) ??
+    visibleTask(world, caller, parentId) ??
     refuseField(
       "not_found",
       "parent",
@@ -137,7 +139,7 @@ export function awaitMore(world: World, task: TaskRow, open: number): void {
 }
 
 export const linkTask: Rule<"tasks.link"> = (world, caller, { id, dependsOn }) => {
-  const task = namedTask(world, id);
+  const task = namedTask(world, caller, id);
   checkSteers(world, caller, task, "add dependencies to");
   const isIdle = task.state === "waiting" || task.state === "ready";
   if (!isIdle || task.open_children > 0 || task.errand !== null || stopOver(world, task)) {

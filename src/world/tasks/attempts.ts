@@ -15,6 +15,7 @@ import {
   type AttemptRow,
   attemptRow,
   findAttempt,
+  namedRun,
   originOf,
   type TaskRow,
   taskRow,
@@ -59,6 +60,7 @@ export function within(step: Step, caller: MemberCaller, attempt: AttemptRow): M
   return {
     ...(attempt.member === caller.id ? caller : actingAs(step, caller, attempt.member)),
     attempt: place,
+    confinedTo: namedRun(step, task.run).partner === null ? undefined : place.firstRun,
   };
 }
 

@@ -7,7 +7,14 @@ import { namedMember } from "../members/directory.ts";
 import { noteResults } from "../reads/servings.ts";
 import { isStale } from "../reads/stale.ts";
 import { noteServed } from "../reads/uses.ts";
-import { type AttemptRow, namedRun, namedTask, type RunRow, type TaskRow } from "./rows.ts";
+import {
+  type AttemptRow,
+  knowsOf,
+  namedTask,
+  type RunRow,
+  type TaskRow,
+  visibleRun,
+} from "./rows.ts";
 import { taskTopic } from "./states.ts";
 import { isVeiled, veiledAttempt } from "./veils.ts";
 import { attemptView, endingView, runView, type ShownTask, shownTask, taskView } from "./views.ts";
@@ -15,7 +22,7 @@ import { attemptView, endingView, runView, type ShownTask, shownTask, taskView }
 type Listed = Pick<TaskRow, "seq" | "id" | "kind" | "state">;
 
 export const getRun: Rule<"runs.get"> = (world, caller, { id }) => {
-  const run = runView(world, caller, namedRun(world, id));
+  const run = runView(world, caller, visibleRun(world, caller, id));
   return isFinal(run.state) ? run : new NotYet(run, [taskTopic(id)]);
 };
 
@@ -29,11 +36,11 @@ export const listRuns: Rule<"runs.list"> = (world, caller, paging) =>
         count,
       ),
     position: (row) => row.seq,
-    view: (row) => runView(world, caller, row),
+    view: (row) => (knowsOf(world, caller, row.id) ? runView(world, caller, row) : undefined),
   });
 
 export const getTask: Rule<"tasks.get"> = (world, caller, { id }) => {
-  const task = taskView(world, caller, namedTask(world, id).id);
+  const task = taskView(world, caller, namedTask(world, caller, id).id);
   if (task.result)
     noteServed(world, caller, {
       source: taskRef(id),
@@ -51,7 +58,7 @@ export const listTasks: Rule<"tasks.list"> = (
 ) => {
   const member =
     assignee === undefined ? undefined : namedMember(world, assignee, "assignee", "not_found").id;
-  if (run !== undefined) namedRun(world, run);
+  if (run !== undefined) visibleRun(world, caller, run);
   const page = pageOf("tasks", paging, {
     origin: 0,
     rows: (after: number, count) =>
@@ -60,7 +67,7 @@ export const listTasks: Rule<"tasks.list"> = (
         : assignedTo(world, member, after, count, run, state),
     position: (row) => row.seq,
     view: (row) =>
-      row.kind === "group" || row.kind !== (kind ?? row.kind)
+      row.kind === "group" || row.kind !== (kind ?? row.kind) || !knowsOf(world, caller, row.id)
         ? undefined
         : taskView(world, caller, row.id),
   });
@@ -108,7 +115,7 @@ function tasksAfter(
 }
 
 export const listDependencies: Rule<"tasks.dependencies"> = (world, caller, { id, ...paging }) => {
-  namedTask(world, id);
+  namedTask(world, caller, id);
   const page = pageOf("dependencies", paging, {
     origin: -1,
     rows: (after: number, count) =>
@@ -126,7 +133,7 @@ export const listDependencies: Rule<"tasks.dependencies"> = (world, caller, { id
 };
 
 export const listChildren: Rule<"tasks.children"> = (world, caller, { id, history, ...paging }) => {
-  namedTask(world, id);
+  namedTask(world, caller, id);
   const page = pageOf("children", paging, {
     origin: 0,
     rows: (after: number, count) =>
@@ -154,7 +161,7 @@ export function outcomeView(world: World, task: ShownTask, optional: number): De
 }
 
 export const listAttempts: Rule<"tasks.attempts"> = (world, caller, { id, ...paging }) => {
-  const isSealed = isVeiled(world, caller, namedTask(world, id));
+  const isSealed = isVeiled(world, caller, namedTask(world, caller, id));
   return pageOf("attempts", paging, {
     origin: 0,
     rows: (after: number, count) =>

@@ -13,7 +13,8 @@ import type {
   TaskKind,
   TaskState,
 } from "../../protocol/records/tasks.ts";
-import type { World } from "../context.ts";
+import type { Caller, World } from "../context.ts";
+import { aboutTask, canSee } from "../visibility.ts";
 
 export interface Address {
   role: string | null;
@@ -119,10 +120,18 @@ export const findTask = (step: Step, id: string) => step.sql.first<TaskRow>(BY_I
 /** For an id that the world itself holds. */
 export const taskRow = (step: Step, id: string) => step.sql.one<TaskRow>(BY_ID, id);
 
+/** Whether the caller may know of a task or a run. Blind work is known of, and is veiled. */
+export const knowsOf = (step: Step, caller: Caller, id: string) =>
+  canSee(step, caller, aboutTask(id));
+
+export function visibleTask(step: Step, caller: Caller, id: string): TaskRow | undefined {
+  return knowsOf(step, caller, id) ? findTask(step, id) : undefined;
+}
+
 /** For an id that a caller gave. */
-export function namedTask(step: Step, id: string): TaskRow {
+export function namedTask(step: Step, caller: Caller, id: string): TaskRow {
   return (
-    findTask(step, id) ??
+    visibleTask(step, caller, id) ??
     refuse("not_found", `There is no task ${quote(id)}. Give its id, such as t_1a2b, not its key.`)
   );
 }
@@ -201,7 +210,15 @@ export interface RunRow {
 export function namedRun(step: Step, id: string): RunRow {
   const run = step.sql.first<RunRow>("SELECT * FROM runs WHERE id = ?", id);
   if (run) return run;
-  const task = findTask(step, id);
+  refuseRun(id, findTask(step, id));
+}
+
+/** For an id that a caller gave. */
+export function visibleRun(step: Step, caller: Caller, id: string): RunRow {
+  return knowsOf(step, caller, id) ? namedRun(step, id) : refuseRun(id);
+}
+
+function refuseRun(id: string, task?: TaskRow): never {
   const fix = task ? `That is a task of the run ${task.run}.` : "List the runs for their ids.";
   refuse("not_found", `There is no run ${quote(id)}. ${fix}`);
 }

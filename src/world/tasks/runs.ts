@@ -14,6 +14,10 @@ interface NewRun {
   tasks: number;
 }
 
+/** What carries on a partner's run is for that partner too. */
+const SAME_PARTNER = `UPDATE runs SET (partner, hops) = (first.partner, first.hops)
+  FROM runs AS first WHERE first.id = ? AND first.partner IS NOT NULL AND runs.id = ?`;
+
 /** Stores a run with its root: a group, whose tasks are added next, or its one task. */
 export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
   const isGroup = root.kind === "group";
@@ -35,6 +39,8 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
     lastSeq(world),
     run.metadata ? JSON.stringify(run.metadata) : null,
   );
+  const first = root.cloneOf?.id ?? root.origin;
+  if (first !== undefined) world.sql.run(SAME_PARTNER, first, id);
   if (root.topology) world.sql.run("INSERT INTO topologies (run) VALUES (?)", id);
   emit(world, "run.started", id, { run: id, data: { tasks: run.tasks } });
   storeTask(world, root, id, undefined, []);

@@ -1,12 +1,12 @@
 import type { Caller, World } from "../context.ts";
 import { sealOf } from "../seals.ts";
-import { canSee } from "../visibility.ts";
+import { isUnsealedTo } from "../visibility.ts";
 import type { AttemptRow, TaskRow } from "./rows.ts";
 import { holdsRival, occupy, sealAbove } from "./seats.ts";
 
 /** Whether what a task's workers wrote is withheld from the caller. To be shown it is to enter its seats. */
 export function isVeiled(world: World, caller: Caller, task: TaskRow): boolean {
-  if (canSee(world, caller, { seal: sealOf(task) })) return false;
+  if (isUnsealedTo(world, caller, sealOf(task))) return false;
   if (!isAskedOf(world, caller, task)) return true;
   occupy(world, task, [caller.id]);
   return false;
@@ -29,7 +29,7 @@ export function veiled<Row extends TaskRow>(
   if (!isVeiled(world, caller, task)) return { ...task, isVeiled: false };
   const written = { result: null, gaps: null, advice: null, stop_detail: null };
   const shown = { ...task, ...written, block_detail: "The reason is sealed.", isVeiled: true };
-  if (canSee(world, caller, { seal: sealAbove(task) })) return shown;
+  if (isUnsealedTo(world, caller, sealAbove(task))) return shown;
   const asked = { key: task.id, title: "Sealed", description: null, input: null, contract: "{}" };
   return { ...shown, ...asked, policy: "{}", concurrency_key: null };
 }

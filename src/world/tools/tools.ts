@@ -10,10 +10,11 @@ import { definitionOf } from "../../protocol/tools/definitions.ts";
 import { appendLog } from "../attempts/logs.ts";
 import { noteProgress, renew } from "../attempts/reports.ts";
 import { isJudging } from "../brief/mail.ts";
+import { checkUnconfined, confinedByWork } from "../confinement.ts";
 import { asMember, type MemberCaller, type Role, type Rule, type World } from "../context.ts";
 import { urgentFor } from "../mail/inboxes.ts";
 import { messageView } from "../mail/messages.ts";
-import { mayCall } from "../members/roles.ts";
+import { callerMay, mayCall } from "../members/roles.ts";
 import { courseOf } from "../stages/courses.ts";
 import { within } from "../tasks/attempts.ts";
 import { liveAttemptsOf, taskRow } from "../tasks/rows.ts";
@@ -31,7 +32,7 @@ function offeredTo(world: World, caller: MemberCaller): ToolName[] {
   return toolNames.filter((name) => {
     if (name === "claim_task" && caller.attempt) return false;
     if (name === "change_stage" && roles.length + stages.length === 0) return false;
-    return mayCall(caller.role, declarations[name].needs);
+    return callerMay(caller, declarations[name].needs);
   });
 }
 
@@ -48,11 +49,14 @@ export const attend: Rule<"tools.attend"> = (world, anyCaller, { tool }) => {
     ? []
     : liveAttemptsOf(world, member.id, HELD_NAMED).filter((one) => one.expires_at > world.now);
   const [only, other] = held;
+  const unplaced = other ? confinedByWork(world, member) : member;
+  if (other && !isToolName(tool))
+    checkUnconfined(unplaced, "read without saying in which attempt", "Call the tool read.");
   if (other && tool !== "claim_task") {
     const listed = held.map(({ id, task }) => `${id} (task ${task})`).join(", ");
     refuse("invalid_input", `You hold several tasks. Give attempt, as one of: ${listed}.`);
   }
-  const caller = only && !other ? within(world, member, only) : member;
+  const caller = only && !other ? within(world, member, only) : unplaced;
   const { attempt } = caller;
   if (attempt)
     appendLog(world, caller, {

@@ -1,12 +1,12 @@
 import type { Rule } from "../context.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/rows.ts";
 import { canSee } from "../visibility.ts";
 import { findTopology } from "./rows.ts";
 import { REASONS, recommend } from "./rule.ts";
 import { situationOf } from "./situation.ts";
 
 export const getTopology: Rule<"runs.topology"> = (world, caller, { id }) => {
-  const run = namedRun(world, id).id;
+  const run = visibleRun(world, caller, id).id;
   const situation = situationOf(world, run);
   const { topology, reason } = recommend(situation);
   const row = findTopology(world, run);

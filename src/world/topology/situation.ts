@@ -45,7 +45,7 @@ function uncertaintyOf(world: World, run: string): number {
          ELSE coalesce(1 - confidence, ?2) END AS doubt
        FROM (SELECT standing, disputed, confidence, scope, seal FROM findings INDEXED BY findings_run
              WHERE run = ?1 ORDER BY seq DESC LIMIT ?3) AS latest
-       WHERE standing NOT IN ('rejected', 'superseded') AND scope IN ('world', 'run:' || ?1)
+       WHERE standing NOT IN ('rejected', 'superseded') AND scope IN ('world', 'shareable', 'run:' || ?1)
          AND NOT EXISTS (SELECT 1 FROM json_each(latest.seal) AS seal
            CROSS JOIN seats ON seats.task = seal.value
            CROSS JOIN panels ON panels.id = seats.panel AND panels.sealed)

@@ -15,6 +15,7 @@ import { attemptRow, type TaskRow } from "../tasks/rows.ts";
 import { sealingPanel } from "../tasks/seats.ts";
 import { type Ending, end, settle } from "../tasks/states.ts";
 import type { Claim, Pin } from "../tasks/submissions.ts";
+import { aboutTask } from "../visibility.ts";
 import { reasonsIn } from "./verdicts.ts";
 
 const MOVED_NAMED = 5;
@@ -59,7 +60,7 @@ function withShortSummary(
   attempt: string | null,
 ): Result {
   const author = attempt === null ? "world" : attemptRow(world, attempt).member;
-  const holder = { id: task.id, author, audience: { seal: sealOf(task) } };
+  const holder = { id: task.id, author, audience: { ...aboutTask(task.id), seal: sealOf(task) } };
   const { text, fullText } = shortened(world, result.summary, holder);
   return fullText === null ? result : { ...result, summary: text, fullText };
 }

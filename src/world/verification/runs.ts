@@ -3,7 +3,8 @@ import { setTimer } from "../../kernel/timers.ts";
 import { limits } from "../../protocol/limits.ts";
 import { parseArtifact } from "../../protocol/references.ts";
 import type { Fault } from "../../protocol/refusals.ts";
-import { currentVersion } from "../artifacts/versions.ts";
+import { currentIn } from "../artifacts/versions.ts";
+import { partnerRunOf } from "../confinement.ts";
 import type { World } from "../context.ts";
 import { spread } from "../staleness/spreading.ts";
 import { childrenAllow } from "../tasks/children.ts";
@@ -38,7 +39,7 @@ export function judgeRun(world: World, group: TaskRow): void {
       judged.set(reference.path, { path: reference.path, version: reference.version });
   }
   for (const path of contract.artifacts ?? []) {
-    const current = currentVersion(world, path);
+    const current = currentIn(world, partnerRunOf(world, group.id), path);
     const writer = current?.task ? findTask(world, current.task) : undefined;
     if (current && writer && isSameRun(world, group, writer.run))
       judged.set(path, { path, version: current.version });

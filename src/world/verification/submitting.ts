@@ -55,7 +55,7 @@ export function submitSummary(
 /** It holds no slot for any time, so no cap keeps an answer out, and nor does a stopped world. */
 export const answer: Rule<"tasks.answer"> = (world, anyCaller, { id, ...input }) => {
   const caller = asMember(anyCaller);
-  const task = claimable(world, caller.member, id, claimableKind.options);
+  const task = claimable(world, caller, id, claimableKind.options);
   if (task.kind === "work") {
     const fix =
       task.state === "verifying"

@@ -5,7 +5,7 @@ import type { Caller, Rule, World } from "../context.ts";
 import { LOG_TOPIC } from "../log/append.ts";
 import { type LogQuery, readLog, seqOf } from "../log/read.ts";
 import { memberById } from "../members/directory.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { namedRun, visibleRun } from "../tasks/rows.ts";
 
 /** The log stores ids; names and the run's metadata are joined in as it is read. */
 export function eventsFor(world: World, caller: Caller, query: LogQuery): Page<WorldEvent> {
@@ -19,7 +19,7 @@ export function eventsFor(world: World, caller: Caller, query: LogQuery): Page<W
 }
 
 export const listEvents: Rule<"events.list"> = (world, caller, { cursor, run, ...query }) => {
-  const runStart = run === undefined ? 0 : namedRun(world, run).events_after;
+  const runStart = run === undefined ? 0 : visibleRun(world, caller, run).events_after;
   const after = Math.max(seqOf(world, cursor), runStart);
   const page = eventsFor(world, caller, { ...query, after, run });
   const isEmpty = page.items.length === 0 && !page.hasMore;

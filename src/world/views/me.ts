@@ -5,14 +5,15 @@ import { limits } from "../../protocol/limits.ts";
 import { foldName, sameName } from "../../protocol/names.ts";
 import type { Me } from "../../protocol/records/members.ts";
 import { BUILT_IN_ROLES } from "../../protocol/records/worlds.ts";
+import { goalFor } from "../brief/standing.ts";
 import { asMember, type MemberCaller, type Role, type Rule, type World } from "../context.ts";
 import { actingAs } from "../members/callers.ts";
 import { membersOf, namedMember, rolesInUse } from "../members/directory.ts";
-import { listedRoles, mayAssign, mayCall, roleOf } from "../members/roles.ts";
+import { callerMay, listedRoles, mayAssign, mayCall, roleOf } from "../members/roles.ts";
 import { spawnersOf } from "../members/sub-agents.ts";
 import { courseOf } from "../stages/courses.ts";
 import { transition } from "../stages/moving.ts";
-import { liveAttemptsOf } from "../tasks/rows.ts";
+import { knowsOf, liveAttemptsOf } from "../tasks/rows.ts";
 
 const NAMES_SHOWN = 20;
 
@@ -39,17 +40,20 @@ export const makeTransition: Rule<"me.transition"> = (world, caller, input) => {
   return meView(world, actingAs(world, asMember(caller), caller.id));
 };
 
-export function meView(world: World, { member, role, credential }: MemberCaller): Me {
+export function meView(world: World, caller: MemberCaller): Me {
+  const { member, role, credential } = caller;
   const { roles: choices, stages, task } = courseOf(world, member.id);
   const { generation: _, ...identity } = member;
-  const { goal = null, rules = [] } = world.info.charter;
+  const { rules = [] } = world.info.charter;
   const roles = rolesOf(world);
   const operations = MEMBER_OPERATIONS.filter(
-    (name) => mayCall(role, name) && catalogue[name].callers.includes(credential.kind),
+    (name) => callerMay(caller, name) && catalogue[name].callers.includes(credential.kind),
   );
   const withMembers = ({ name }: Role) => ({
     role: name,
-    members: membersOf(world, name, "", NAMES_SHOWN).map((row) => row.name),
+    members: membersOf(world, name, "", NAMES_SHOWN)
+      .filter((row) => row.task === null || knowsOf(world, caller, row.task))
+      .map((row) => row.name),
   });
   const spawner = spawnersOf(world, member.parent)
     .slice(0, 1)
@@ -60,7 +64,7 @@ export function meView(world: World, { member, role, credential }: MemberCaller)
 
   return {
     ...identity,
-    world: { name: world.info.name, goal, rules },
+    world: { name: world.info.name, goal: goalFor(world, caller), rules },
     duties: {
       description: role.description,
       instructions: role.instructions ?? null,
@@ -71,7 +75,7 @@ export function meView(world: World, { member, role, credential }: MemberCaller)
     course: {
       roles: choices,
       stages: stages.map(({ name, role }) => ({ name, role })),
-      task: task?.id ?? null,
+      task: task && knowsOf(world, caller, task.id) ? task.id : null,
     },
     relations: {
       above: [...spawner, ...roles.filter((other) => reportsTo(role, other)).map(withMembers)],
@@ -82,11 +86,13 @@ export function meView(world: World, { member, role, credential }: MemberCaller)
       role: role.name,
       skills: member.skills,
       assignedBy: roles.filter(givesWork).map((other) => other.name),
-      holding: liveAttemptsOf(world, member.id, limits.listItems).map((attempt) => ({
-        attempt: attempt.id,
-        task: attempt.task,
-        expiresAt: toTime(attempt.expires_at),
-      })),
+      holding: liveAttemptsOf(world, member.id, limits.listItems)
+        .filter((attempt) => knowsOf(world, caller, attempt.task))
+        .map((attempt) => ({
+          attempt: attempt.id,
+          task: attempt.task,
+          expiresAt: toTime(attempt.expires_at),
+        })),
     },
     channels: REPORTING.filter((name) => operations.includes(name)).map((operation) => ({
       operation,

@@ -17,7 +17,7 @@ const urgency = (cause: Cause) => causeSchema.shape.reason.options.indexOf(cause
 
 export const explainTask: Rule<"tasks.why"> = (world, caller, { id }) => {
   const shown = (row: TaskRow) => veiled(world, caller, row);
-  const task = shown(namedTask(world, id));
+  const task = shown(namedTask(world, caller, id));
   const { ends, reachedFrom } = trace(world, task);
   const causes = sample(ends)
     .map((end) => causeOf(world, shown(end)))

@@ -119,7 +119,7 @@ async function audit({ world, eve }) {
 }
 
 /** What not even the tenant may read. */
-async function privateSpace(agent) {
+export async function privateSpace(agent) {
   const mark = marking("own");
   await agent.memory.set({ key: "entry", value: mark("memory") });
   await agent.memory.set({ key: mark("key"), value: 1 });
@@ -136,7 +136,7 @@ async function declare({ admin }) {
 }
 
 /** Every id, path, key and word that a reader could ask by, taken from the tables themselves. */
-async function everythingIn(world) {
+export async function everythingIn(world) {
   const tables = await world.dump();
   const column = (table, name = "id") => [...new Set(tables[table].map((row) => row[name]))];
   const [tasks, findings, messages] = ["tasks", "findings", "messages"].map((one) => column(one));
@@ -163,7 +163,7 @@ async function everythingIn(world) {
   };
 }
 
-async function claimWithBrief(agent, request) {
+export async function claimWithBrief(agent, request) {
   const brief = { query: "mk", tokens: 8000, unverified: true };
   const claimed = await agent.claims.create({ ...request, brief });
   return { token: claimed.attempt.token, claimed };
