@@ -66,8 +66,8 @@ export const putTrigger: Handler<"triggers.put"> = async (session, input, idempo
 };
 
 const FIELDS_OF = {
-  https: ["headers"],
-  s3: ["region", "prefix", "accessKeyId", "secretAccessKey", "sessionToken"],
+  https: ["shareable", "headers"],
+  s3: ["shareable", "region", "prefix", "accessKeyId", "secretAccessKey", "sessionToken"],
 };
 
 export const putMount: Handler<"mounts.put"> = async (

@@ -1,6 +1,7 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, test } from "vitest";
 import { claim, fetchService, newWorld, URL as ORIGIN, planOf, range } from "../harness.ts";
+import { partnerRun } from "../world/visibility/partners.ts";
 
 const MODERN = { versionNegotiation: { mode: { pin: "2026-07-28" } } };
 
@@ -79,6 +80,21 @@ test("a member that holds two tasks still has resources", async () => {
   const { client, use } = await connect((await world.agent("ann")).token);
   for (const _ of range(2)) await use("claim_task");
   expect((await client.listResources()).resources).toHaveLength(1);
+});
+
+test("a member's token has only the shareable resources while it holds a partner's task", async () => {
+  const world = await newWorld();
+  for (const scope of ["world", "shareable"])
+    await world.admin.artifacts.put({ path: `shared/${scope}.md`, body: "A.", scope });
+  await partnerRun(world, "p_acme", planOf({ a: [] }));
+  const { id } = await world.admin.tasks.create({ title: "Ours" });
+  const { client, use } = await connect((await world.agent("ann")).token);
+  await use("claim_task");
+  expect((await client.listResources()).resources).toMatchObject([{ name: "shared/shareable.md" }]);
+  await use("claim_task", { task: id });
+  await expect(client.readResource({ uri: "artifact://shared/world.md" })).rejects.toThrow(
+    "outside partner",
+  );
 });
 
 test("an attempt's token implies its attempt, and tools can be left out", async () => {

@@ -134,8 +134,9 @@ describe("a confined caller", () => {
   });
 
   test("cannot steer or cite another run's records, or learn that they exist", async () => {
-    const { world, home, client } = await atWork();
+    const { world, ann, home, attempt, client } = await atWork();
     const { id } = home;
+    const byHeader = ann.with({ attempt: attempt.id });
     const fields = { id, dependsOn: ["a"], role: "worker" };
     const steering = operationNames.filter(
       (name) => name.startsWith("tasks.") && isWrite(catalogue[name]) && name !== "tasks.create",
@@ -144,10 +145,12 @@ describe("a confined caller", () => {
       const input = Object.entries(fields).filter(
         ([field]) => field in catalogue[name].input.shape,
       );
-      expect(await codeOf(client.call(name, Object.fromEntries(input))), name).toBe("not_found");
+      expect(await codeOf(byHeader.call(name, Object.fromEntries(input))), name).toBe("not_found");
     }
     expect(await codeOf(client.tasks.create({ title: "Below", parent: id }))).toBe("not_found");
-    expect(await codeOf(client.rooms.create({ purpose: "Talk", task: id }))).toBe("not_found");
+    expect(await codeOf(client.rooms.create({ purpose: "Talk", members: ["ann"], task: id }))).toBe(
+      "not_found",
+    );
     const mail = { to: "ann", type: "progress", content: "Look.", task: id };
     expect(await codeOf(client.messages.send(mail))).toBe("not_found");
 
@@ -170,12 +173,6 @@ describe("a confined caller", () => {
     await claim(ann, { task: ours.tasks.takeover });
     const { summary } = await client.tasks.why({ id: run.tasks.b });
     expect(summary).toContain("overlaps what another task has reserved");
-  });
-
-  test("reads only a shareable mount", async () => {
-    const { world, client } = await atWork();
-    await world.admin.mounts.put({ name: "inner", type: "https", url: "https://files.test/" });
-    expect(await codeOf(client.artifacts.text("mounts/inner/a.md"))).toBe("not_found");
   });
 });
 

@@ -1,8 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { everyItem } from "../../src/client/index.ts";
 import { limits } from "../../src/protocol/limits.ts";
-import { codeOf, newWorld, refusal } from "../harness.ts";
+import { claim, codeOf, newWorld, planOf, refusal } from "../harness.ts";
 import { sealedEarlier } from "../vault.ts";
+import { partnerRun } from "./visibility/partners.ts";
 
 const url = "https://files.example.com/hidden-base";
 const MOUNTS = {
@@ -179,4 +180,16 @@ test("a mount whose credentials are under an earlier TOKEN_SECRET says to declar
     code: "wrong_state",
     detail: expect.stringContaining("declared again"),
   });
+});
+
+test("work for a partner reads a mount only once it is shareable", async () => {
+  const { world } = await mounted("https");
+  const declare = (shareable) =>
+    world.admin.mounts.put({ name: "tariffs", type: "https", url, shareable });
+  await partnerRun(world, "p_acme", planOf({ a: [] }));
+  const { client } = await claim(await world.agent("quoter"));
+  await declare(false);
+  expect(await codeOf(client.artifacts.text("mounts/tariffs/open/c.txt"))).toBe("not_found");
+  await declare(true);
+  expect(await client.artifacts.text("mounts/tariffs/open/c.txt")).toBe("c");
 });

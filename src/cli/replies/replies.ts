@@ -79,7 +79,7 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "messages.inbox": ({ items }) => printMessages(items),
   "messages.send": printMessage,
   "mounts.list": ({ items }) =>
-    printTable(items, ["path", "type", "url", "prefix", "hasCredentials"]),
+    printTable(items, ["path", "type", "url", "prefix", "hasCredentials", "shareable"]),
   "plans.delete": printPlan,
   "plans.get": printPlan,
   "plans.list": ({ items }) => printPlans(items),
