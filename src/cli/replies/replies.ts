@@ -79,7 +79,7 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "messages.inbox": ({ items }) => printMessages(items),
   "messages.send": printMessage,
   "mounts.list": ({ items }) =>
-    printTable(items, ["path", "type", "url", "prefix", "hasCredentials"]),
+    printTable(items, ["path", "type", "url", "prefix", "hasCredentials", "shareable"]),
   "partners.list": ({ items }) =>
     printTable(items, ["name", "state", "skills", "tasks", "openTasks", "budget"]),
   "plans.delete": printPlan,

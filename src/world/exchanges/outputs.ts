@@ -6,7 +6,7 @@ import type { Result } from "../../protocol/records/results.ts";
 import type { Outputs } from "../../protocol/records/skills.ts";
 import { artifactRef, parseArtifact } from "../../protocol/references.ts";
 import { passagesOf } from "../artifacts/storing.ts";
-import { currentVersion, findVersion, type Version } from "../artifacts/versions.ts";
+import { currentIn, findVersion, type Version } from "../artifacts/versions.ts";
 import type { World } from "../context.ts";
 import { valueAt } from "../plans/placeholders.ts";
 import { redactedValue } from "../sharing/redacting.ts";
@@ -119,7 +119,7 @@ export function finalOutputs(world: World, exchange: ExchangeRow, result: Result
 /** The result's artifacts, and those that a plan's own contract names if its tasks wrote them. */
 function versionsOf(world: World, run: string, result: Result | null): Version[] {
   const named = (contractOf(world, run).artifacts ?? [])
-    .flatMap((path) => currentVersion(world, path) ?? [])
+    .flatMap((path) => currentIn(world, run, path) ?? [])
     .filter(({ task }) => task !== null && taskRow(world, task).run === run);
   const given = (result?.artifacts ?? []).flatMap((ref) => versionAt(world, ref) ?? []);
   return [...new Map([...named, ...given].map((one) => [one.path, one])).values()];

@@ -6,10 +6,12 @@ import { isTerminal } from "../../protocol/a2a/wire.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Contents } from "../../protocol/records/partners.ts";
 import type { Skill } from "../../protocol/records/skills.ts";
+import { cut } from "../../protocol/text.ts";
 import { newUpload } from "../artifacts/writing.ts";
 import type { World } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { raise } from "../mail/alerts.ts";
+import { notify } from "../mail/messages.ts";
 import { admitTask, checkModes, pace } from "../partners/admitting.ts";
 import type { PartnerRow, PartnerRule } from "../partners/rows.ts";
 import { startAttempt } from "../scheduling/claims.ts";
@@ -19,7 +21,7 @@ import { taskRow } from "../tasks/rows.ts";
 import { accept } from "../verification/accepting.ts";
 import { contentsOf, keep, wordsOf } from "./contents.ts";
 import { addPush } from "./pushes.ts";
-import { addEntry, type ExchangeRow, exchangeRow, ownExchange, snapshotOf } from "./rows.ts";
+import { addEntry, type ExchangeRow, ownExchange, snapshotOf } from "./rows.ts";
 import { startSkill } from "./starting.ts";
 import { tell } from "./telling.ts";
 
@@ -125,10 +127,22 @@ function goOn(world: World, partner: PartnerRow, run: string, input: Sending): s
   if (input.push) addPush(world, run, input.push, exchange.entries);
   const body = { ...message, taskId: run, contextId: exchange.context };
   addEntry(world, exchange, { kind: "message", body });
-  const { question } = exchangeRow(world, run);
+  const { question } = exchange;
   emit(world, "exchange.heard", run, { run, data: { answers: question } });
-  if (question !== null) answer(world, partner, question, contentsOf(message));
+  if (question === null) tellHolders(world, run, contentsOf(message));
+  else answer(world, partner, question, contentsOf(message));
   return run;
+}
+
+/** Whoever claims later finds it in the brief. */
+function tellHolders(world: World, run: string, contents: Contents): void {
+  const holders = world.sql.all<{ id: string; member: string }>(
+    `SELECT task AS id, member FROM tasks INDEXED BY tasks_run CROSS JOIN attempts ON attempts.id = attempt
+     WHERE run = ? AND kind = 'work' LIMIT ?`,
+    ...[run, limits.listItems],
+  );
+  const text = `The partner has added to its request: ${cut(wordsOf(contents), limits.noteChars)}`;
+  for (const { id, member } of holders) notify(world, member, text, [], { task: id, urgent: 1 });
 }
 
 /** The partner holds the question's task for an instant, as anyone who answers one does. */

@@ -89,6 +89,13 @@ export function historyOf(step: Step, run: string, count: number = limits.a2aHis
   return rows.toReversed().map(entryOf).flatMap(messageIn);
 }
 
+/** The partner's own messages after its first, the latest first. */
+export function laterMessages(step: Step, run: string, count: number): A2aMessage<KeptPart>[] {
+  const query = `SELECT body FROM exchange_entries WHERE run = ? AND number > 1 AND kind = 'message'
+    ORDER BY number DESC LIMIT ?`;
+  return step.sql.all<EntryRow>(query, run, count).map((row) => JSON.parse(row.body));
+}
+
 /** Each artifact as it now stands, whole, in the order in which they first left. */
 export function artifactsOf(step: Step, run: string): A2aArtifact<KeptPart>[] {
   const rows = step.sql.all<EntryRow>(

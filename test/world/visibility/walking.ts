@@ -25,10 +25,12 @@ function valuesOf(operation, field, known) {
     logs,
     keys,
     rooms: known.rooms,
+    exchanges: runs,
   };
   const values = {
     id: ids[operation.split(".")[0]],
     name: known.names,
+    partner: ["acme"],
     task: tasks,
     run: runs,
     agent: known.agents,
