@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are plans' placeholders
 import { evictDurableObject } from "cloudflare:test";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
@@ -407,9 +408,9 @@ test("a model rejects, posts a status and asks through its tools", async () => {
   const message = messageOf("Go.");
   const events = Array.fromAsync(await partner.stream("SendStreamingMessage", { message }));
   const use = (name, values = {}) => worker.tools.call({ name, arguments: values });
-  await use("claim_task");
+  const { attempt } = await use("claim_task");
   await use("send_message", { toPartner: true, content: "Looking." });
-  await use("give_up", { reason: "Not my field.", reject: true });
+  await use("give_up", { attempt, reason: "Not my field.", reject: true });
   expect((await events).map(gist).slice(2)).toEqual([
     "WORKING: Looking.",
     "REJECTED: Not my field.",

@@ -39,7 +39,10 @@ async function checkReaders({ world, readers, known, markers }) {
 test("every read operation, stream and brief shows each reader its own secrets and no others (G10)", async () => {
   const planted = await plant();
   const { answered, shown } = await checkReaders(planted);
-  const unanswered = reads.filter((name) => !answered.has(name));
+  // This world has no partner. The next test's has, and a partner's own call shows no record.
+  const unanswered = reads.filter(
+    (name) => !answered.has(name) && !/^(partner|exchange)s/.test(name),
+  );
   expect(unanswered, "operations that the walk never called rightly").toEqual([]);
   expect(
     planted.markers.filter((marker) => !shown.has(marker)),
@@ -48,5 +51,6 @@ test("every read operation, stream and brief shows each reader its own secrets a
 });
 
 test("on every route, a partner's run is shown only its own records and the shareable (G10)", async () => {
-  await checkReaders(await plantForPartners());
+  const { answered } = await checkReaders(await plantForPartners());
+  expect(answered).toContain("exchanges.get");
 });
