@@ -18,9 +18,13 @@ const SCHEMAS: Record<Version, Record<string, z.ZodType<object>>> = {
   "0.3": LEGACY_PARAMS,
 };
 
+export function namedVersion(request: Request, url: URL): string | null {
+  return request.headers.get("a2a-version") ?? url.searchParams.get("A2A-Version");
+}
+
 /** Only the major and the minor count, and a request that names none is of 0.3. */
 export function versionOf(request: Request, url: URL): Version {
-  const named = request.headers.get("a2a-version") ?? url.searchParams.get("A2A-Version");
+  const named = namedVersion(request, url);
   const version = named ? /^(\d+\.\d+)(\.\d+)?$/.exec(named.trim())?.[1] : "0.3";
   if (version === "1.0" || version === "0.3") return version;
   refuseAs("VERSION_NOT_SUPPORTED", `A2A-Version is ${quote(named ?? "")}. Send 1.0 or 0.3.`);
@@ -56,7 +60,13 @@ export async function dispatch(
 }
 
 async function* resultsOf(replies: AsyncIterable<object>) {
-  for await (const reply of replies) yield Reflect.get(reply, "result");
+  for await (const reply of replies) yield withFinal(Reflect.get(reply, "result"));
+}
+
+/** A 0.3 stream closes at a question too, and must say so. The SDK marks only a task's end as final. */
+function withFinal(event: { kind?: string; status?: { state: string } }) {
+  const isQuestion = event.kind === "status-update" && event.status?.state === "input-required";
+  return isQuestion ? { ...event, final: true } : event;
 }
 
 /** The SDK would send any error's message on, and lose its kind. So what the handler throws is kept. */

@@ -19,7 +19,7 @@ import {
 import { jsonReply, SAFE_HEADERS } from "../http/replies.ts";
 import { bearerToken, bodyOf, bytesOf, decode, envelopeOf, textOf } from "../http/requests.ts";
 import { cardForBoth, cardOf } from "./cards.ts";
-import { dispatch, versionOf } from "./dispatch.ts";
+import { dispatch, namedVersion, versionOf } from "./dispatch.ts";
 import { refuseAs, restFailure, rpcFailure } from "./errors.ts";
 import { type Framing, failureReply, outcomeReply } from "./replies.ts";
 import { routeOf } from "./rest.ts";
@@ -74,16 +74,17 @@ function checkVerb({ method }: Request, ...allow: string[]): void {
     refuse("method_not_allowed", `This address takes ${allow[0]}.`, { allow });
 }
 
-async function serveCard({ request, place, envelope }: Visit): Promise<Response> {
+async function serveCard({ request, url, place, envelope }: Visit): Promise<Response> {
   checkVerb(request, "GET", "HEAD");
-  const write = request.headers.get("a2a-version")?.startsWith("1.") ? cardOf : cardForBoth;
+  const write = namedVersion(request, url)?.startsWith("1.") ? cardOf : cardForBoth;
   const card = write(await publicCard(envelope.env, place), baseOf(envelope.origin, place));
   const headers = {
     etag: `"${fingerprint(card)}"`,
     "cache-control": `public, max-age=${CARD_SECONDS}`,
     vary: "A2A-Version",
   };
-  if (request.headers.get("if-none-match")?.includes(headers.etag))
+  const held = request.headers.get("if-none-match");
+  if (held === "*" || held?.includes(headers.etag))
     return new Response(null, { status: 304, headers });
   return jsonReply(card, 200, headers);
 }

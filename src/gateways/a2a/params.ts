@@ -11,7 +11,11 @@ const camel = (key: string) => key.replace(/_([a-z])/g, (_, letter) => letter.to
 function proto<Shape extends z.ZodRawShape>(shape: Shape) {
   const plain = (value: unknown) => {
     if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-    const present = Object.entries(value).filter(([, inner]) => inner !== null);
+    // Of a field's two spellings camelCase wins, so that nothing overrides a route's own.
+    const isShadowed = (key: string) => camel(key) !== key && Object.hasOwn(value, camel(key));
+    const present = Object.entries(value).filter(
+      ([key, inner]) => inner !== null && !isShadowed(key),
+    );
     return Object.fromEntries(present.map(([key, inner]) => [camel(key), inner]));
   };
   return z.preprocess(plain, z.object(shape));
@@ -69,7 +73,7 @@ const part = proto({
   metadata,
 }).refine(
   (one) => CONTENTS.filter((field) => one[field] !== undefined).length === 1,
-  "must have exactly one of text, raw, url and data",
+  "must have exactly one of text, raw, url and data, and that not null",
 );
 
 const messageFields = <Part extends z.ZodType>(part: Part) => ({

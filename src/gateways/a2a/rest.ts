@@ -3,25 +3,31 @@ import { decode } from "../http/requests.ts";
 import { refuseAs } from "./errors.ts";
 import type { Method } from "./params.ts";
 
-const TASK = "/tasks/(?<id>[^/:]+)";
-const PUSHES = "/tasks/(?<taskId>[^/:]+)/pushNotificationConfigs";
+const TASK = "/tasks/(?<id>[^/]+)";
+const PUSHES = "/tasks/(?<taskId>[^/]+)/pushNotificationConfigs";
 
+const reading = (method: Method) => ({ GET: method, HEAD: method });
+
+/** The first that fits is taken, since an id may hold a colon. */
 const ROUTES: [path: string, methods: Record<string, Method>][] = [
   ["/message:send", { POST: "SendMessage" }],
   ["/message:stream", { POST: "SendStreamingMessage" }],
-  ["/tasks", { GET: "ListTasks" }],
-  [TASK, { GET: "GetTask" }],
+  ["/tasks", reading("ListTasks")],
   [`${TASK}:cancel`, { POST: "CancelTask" }],
   [`${TASK}:subscribe`, { GET: "SubscribeToTask", POST: "SubscribeToTask" }],
-  [PUSHES, { GET: "ListTaskPushNotificationConfigs", POST: "CreateTaskPushNotificationConfig" }],
+  [TASK, reading("GetTask")],
+  [
+    PUSHES,
+    { ...reading("ListTaskPushNotificationConfigs"), POST: "CreateTaskPushNotificationConfig" },
+  ],
   [
     `${PUSHES}/(?<id>[^/]+)`,
-    { GET: "GetTaskPushNotificationConfig", DELETE: "DeleteTaskPushNotificationConfig" },
+    { ...reading("GetTaskPushNotificationConfig"), DELETE: "DeleteTaskPushNotificationConfig" },
   ],
-  ["/extendedAgentCard", { GET: "GetExtendedAgentCard" }],
+  ["/extendedAgentCard", reading("GetExtendedAgentCard")],
 ];
 
-/** The method that an HTTP+JSON request stands for, with the parameters in its path and query. */
+/** The method that an HTTP+JSON request stands for, with the parameters in its path and query. A POST has its body for a query. */
 export function routeOf(verb: string, path: string, query: URLSearchParams) {
   const plain = path.replace(/%3A(send|stream|cancel|subscribe)$/i, ":$1").replace(/\/$/, "");
   for (const [pattern, methods] of ROUTES) {
@@ -34,7 +40,8 @@ export function routeOf(verb: string, path: string, query: URLSearchParams) {
       key,
       decode(key, text),
     ]);
-    return { method, params: Object.fromEntries([...[...query].map(typed), ...inPath]) };
+    const inQuery = verb === "POST" ? [] : [...query].map(typed);
+    return { method, params: Object.fromEntries([...inQuery, ...inPath]) };
   }
   refuseAs(
     "METHOD_NOT_FOUND",

@@ -66,6 +66,7 @@ describe("cards", () => {
     expect(reply.headers.get("cache-control")).toContain("max-age");
     const again = () => cardAt(partner.url, { "if-none-match": reply.headers.get("etag") });
     expect((await again()).status).toBe(304);
+    expect((await cardAt(partner.url, { "if-none-match": "*" })).status).toBe(304);
     await world.admin.worlds.update({ card: { name: "New" } });
     expect((await again()).status).toBe(200);
   });
@@ -101,6 +102,60 @@ describe("versions", () => {
     expect((await partner.call("ListTasks", undefined, at("1.0.1"))).totalSize).toBe(0);
     const reply = await partner.http("GET", "tasks?A2A-Version=1.0", undefined, at(undefined));
     expect(reply.status).toBe(200);
+    const card = await fetchService(`${partner.url}${CARD}?A2A-Version=1.0`);
+    expect(await card.json()).toEqual(await (await cardAt(partner.url, at("1.0"))).json());
+  });
+
+  test("the last event of a 0.3 stream is marked final, at a question as at the end", async () => {
+    const { worker, partner } = await published();
+    const marks = async (stream) =>
+      (await Array.fromAsync(stream))
+        .filter(({ kind }) => kind === "status-update")
+        .map(({ status, final }) => [status.state, final]);
+    const sending = await partner.stream("message/stream", legacy, at("0.3"));
+    const { id, client, task } = await claim(worker);
+    const resubscribe = () => partner.stream("tasks/resubscribe", { id: task.run }, at("0.3"));
+    const early = await resubscribe();
+    await client.attempts.ask({ id, question: "To where?" });
+    expect(await marks(sending)).toEqual([
+      ["working", false],
+      ["input-required", true],
+    ]);
+    expect(await marks(early)).toEqual([["input-required", true]]);
+
+    const late = await resubscribe();
+    await partner.call("CancelTask", { id: task.run });
+    expect(await marks(late)).toEqual([["canceled", true]]);
+  });
+});
+
+describe("HTTP+JSON routes", () => {
+  test("neither a body nor a query overrides the path, and a POST's query is ignored", async () => {
+    const { partner } = await published();
+    const [one, other] = [await partner.send("One."), await partner.send("Two.")];
+    const path = `tasks/${one.id}/pushNotificationConfigs`;
+    const url = "https://hooks.example.com/in";
+    const body = { taskId: other.id, task_id: other.id, id: "mine", url };
+    const made = await (await partner.http("POST", `${path}?id=stray`, body)).json();
+    expect(made).toEqual({ taskId: one.id, id: "mine", url });
+    const listed = await partner.http("GET", `${path}?taskId=x&task_id=${other.id}`);
+    expect((await listed.json()).configs).toEqual([made]);
+  });
+
+  test("HEAD is answered wherever GET reads, and opens no stream", async () => {
+    const { partner } = await published();
+    const { id } = await partner.send("Go.");
+    for (const [path, status] of [
+      ["tasks", 200],
+      [`tasks/${id}`, 200],
+      [`tasks/${id}/pushNotificationConfigs`, 200],
+      ["extendedAgentCard", 200],
+      ["tasks/t_none", 404],
+      [`tasks/${id}:subscribe`, 405],
+    ]) {
+      const reply = await partner.http("HEAD", path);
+      expect([path, reply.status, await reply.text()]).toEqual([path, status, ""]);
+    }
   });
 });
 
@@ -129,6 +184,7 @@ describe("bad requests", () => {
       [[{ raw: "not base64!" }], {}, {}, "message.parts[0].raw"],
       [[{ text: "a", url: "https://a.example" }], {}, {}, "message.parts[0]"],
       [[{}], {}, {}, "message.parts[0]"],
+      [[{ data: null }], {}, {}, "message.parts[0]"],
       [[], {}, {}, "message.parts"],
       [range(limits.a2aParts + 1).map(() => ({ text: "a" })), {}, {}, "message.parts"],
       ["Hi.", { messageId: "" }, {}, "message.messageId"],
@@ -160,6 +216,8 @@ describe("bad requests", () => {
     const { partner } = await published();
     for (const [verb, path] of [
       ["GET", "tasks/t_none"],
+      ["GET", "tasks/urn:uuid:1"],
+      ["POST", "tasks/urn:uuid:1:cancel"],
       ["POST", "tasks/t_none:cancel"],
       ["GET", "tasks/t_none:subscribe"],
       ["GET", "tasks/t_none/pushNotificationConfigs"],
@@ -170,7 +228,7 @@ describe("bad requests", () => {
         { error: { code: 404, status: "NOT_FOUND", details: [{ reason: "TASK_NOT_FOUND" }] } },
       ]);
     }
-    expect((await partner.http("PUT", "tasks")).headers.get("allow")).toBe("GET");
+    expect((await partner.http("PUT", "tasks")).headers.get("allow")).toBe("GET, HEAD");
     const asText = await partner.http("POST", "message:send", "{}", {
       "content-type": "text/plain",
     });
