@@ -7,6 +7,7 @@ import type { Message } from "../src/kernel/messages.ts";
 import { outboundOf } from "../src/kernel/outbound.ts";
 import { sendPush } from "../src/kernel/pushes.ts";
 import { type Answer, outputOf } from "../src/kernel/refusal.ts";
+import { sendCancel } from "../src/kernel/remotes/cancels.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { sendWebhook } from "../src/kernel/webhooks.ts";
 import type { Program } from "../src/kernel/write-path.ts";
@@ -53,6 +54,8 @@ async function deliver(
       return sendWebhook(outboundOf(env), (await secretsOf(env)).vault, message, signal);
     case "push":
       return sendPush(env, message, signal);
+    case "cancel":
+      return sendCancel(env, message, signal);
     case "set-alarm":
     case "summon":
     case "erase":

@@ -16,6 +16,7 @@ const scripts = {
   "example:review": () => buildAndEnter("examples/review/main.ts", args),
   "example:ci": () => buildAndEnter("examples/ci/main.ts", args),
   "example:nightly": () => buildAndEnter("examples/nightly/main.ts", args),
+  "example:exchange": () => buildAndEnter("examples/exchange/main.ts", args),
   drain: () => buildAndEnter("scripts/drain/main.ts", args),
   "bench:topology": () => buildAndEnter("bench/topology/main.ts", args),
   docs: () => enter("scripts/reference.ts", args),

@@ -37,6 +37,7 @@ const SUBJECTS = [
   "mounts",
   "partners",
   "exchanges",
+  "remotes",
   "search",
   "provenance",
   "report",

@@ -43,7 +43,7 @@ CREATE TABLE exchange_entries (
   body TEXT NOT NULL,
   PRIMARY KEY (run, number)
 ) STRICT;
-CREATE UNIQUE INDEX exchange_entries_sent ON exchange_entries (sender, name) WHERE sender IS NOT NULL;
+CREATE UNIQUE INDEX exchange_entries_sent ON exchange_entries (sender, name, run) WHERE sender IS NOT NULL;
 
 -- A cursor over an exchange's entries, with one outbox row at a time.
 CREATE TABLE pushes (

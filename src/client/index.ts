@@ -23,6 +23,7 @@ export type {
   MemoryEntry,
   TrajectoryStep,
 } from "../protocol/records/private.ts";
+export type { Remote } from "../protocol/records/remotes.ts";
 export type { Conclusion, Conflict, Report } from "../protocol/records/reports.ts";
 export type { Effect, Request as TaskRequest } from "../protocol/records/requests.ts";
 export type {

@@ -8,6 +8,7 @@ import type { Credential } from "./credentials.ts";
 import type { PartnerStages } from "./exchanges.ts";
 import type { HostingProblem, Orders, StoredKey } from "./hosting.ts";
 import type { RedactionPolicy } from "./redaction.ts";
+import type { RemoteStages } from "./remotes/stages.ts";
 
 export interface StoredBytes {
   sha256: string;
@@ -132,7 +133,7 @@ interface Stages {
   "triggers.put": [WithSecret<"triggers.put">, Output<"triggers.put">];
 }
 
-type Staged = Stages & AgentStages & RoomStages & PartnerStages;
+type Staged = Stages & AgentStages & RoomStages & PartnerStages & RemoteStages;
 
 export type RuleName =
   | Exclude<

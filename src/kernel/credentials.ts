@@ -55,7 +55,19 @@ export interface FileLink {
   expiresAt: number;
 }
 
-export type Claims = Credential | Ticket | TriggerAddress | FileLink;
+/** What the address of a remote agent's pushes says. */
+export interface Callback {
+  kind: "callback";
+  call: string;
+  /** The world's address. */
+  world: string;
+}
+
+export type Claims = Credential | Ticket | TriggerAddress | FileLink | Callback;
+
+export function isCredential(claims: Claims): claims is Credential {
+  return ["tenant", "member", "attempt", "partner"].includes(claims.kind);
+}
 
 /** What a rule leaves where a token belongs, so that no stored answer holds a usable one. */
 export function unsigned(claims: Claims): string {

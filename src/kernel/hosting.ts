@@ -35,6 +35,8 @@ export interface Service {
   orders(): Promise<Orders | null>;
   /** It is of the settings that `orders` last gave. */
   report(problem: HostingProblem | null): Promise<unknown>;
+  /** A turn for a member that is a remote agent. Gives the time of the next, or null for none. */
+  callRemote(): Promise<number | null>;
   call<Name extends OperationName>(
     operation: Name,
     input: Input<Name>,

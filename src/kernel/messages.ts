@@ -2,6 +2,7 @@ import type { RoomMessage } from "../protocol/records/rooms.ts";
 import type { Charter } from "../protocol/records/worlds.ts";
 import type { Keyring, MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
+import type { Line } from "./remotes/stages.ts";
 
 export interface Founding {
   type: "found";
@@ -38,7 +39,8 @@ export type WorldMessage =
   | Rang
   | { type: "trigger.open"; trigger: string }
   | Arrival
-  | { type: "card.open" };
+  | { type: "card.open" }
+  | { type: "remote.pushed"; call: string };
 
 /** These may overtake each other, so a setting of the alarm has a version, and erasing is for good. */
 export type AgentMessage =
@@ -78,9 +80,24 @@ export interface PushMessage {
   upTo: number;
 }
 
-/** An outbox row's message. Its destination is an object's address, an R2 key, or a webhook's or a push's id. */
+export interface CancelMessage {
+  type: "cancel";
+  line: Line;
+  tenant: string;
+  /** If its id never came back, it is looked for by its context. */
+  remoteTask: string | null;
+  context: string;
+}
+
+/** An outbox row's message. Its destination is an object's address, an R2 key, or the id of a webhook, a push or a remote call. */
 export type Message =
-  WorldMessage | AgentMessage | ToRoom | WebhookMessage | PushMessage | { type: "delete-bytes" };
+  | WorldMessage
+  | AgentMessage
+  | ToRoom
+  | WebhookMessage
+  | PushMessage
+  | CancelMessage
+  | { type: "delete-bytes" };
 
 /** Both ids are random and never used again, so an agent of the same name inherits nothing. */
 export function agentAddress(world: string, member: string): string {

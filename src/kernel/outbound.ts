@@ -8,6 +8,8 @@ export interface Outbound {
 /** Its message may be shown to anyone: it holds no part of the URL and no header. */
 export class OutboundError extends Error {}
 
+export class TooLarge extends OutboundError {}
+
 const LOCAL_NAME = /\.(local|localhost|localdomain|internal|lan|home|corp|arpa)$/;
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 const WRITTEN_HOST = /^https?:\/\/([^/?#:]*)/i;
@@ -105,7 +107,7 @@ function deadlineIn(ms: number) {
 
 function capped(body: ReadableStream, declared: number, most: number, deadline: Deadline) {
   const reader = body.getReader();
-  const tooLarge = () => new OutboundError(`The answer is larger than ${most} bytes.`);
+  const tooLarge = () => new TooLarge(`The answer is larger than ${most} bytes.`);
   const stop = () => {
     deadline.clear();
     reader.cancel().catch(() => {});

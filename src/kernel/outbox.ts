@@ -7,10 +7,10 @@ import type { Step } from "./step.ts";
 /** A delivery that has not ended by now, or was lost with the object, is made again. */
 export const DELIVERY_LEASE_MS = 30_000;
 
-/** Webhooks and pushes go outside. All else stays inside the service. */
+/** Webhooks, pushes and remote agents' cancels go outside. All else stays inside the service. */
 export const LANES = ["inside", "outside"] as const;
 export type Lane = (typeof LANES)[number];
-const LANE = "iif(message ->> 'type' IN ('webhook', 'push'), 'outside', 'inside')";
+const LANE = "iif(message ->> 'type' IN ('webhook', 'push', 'cancel'), 'outside', 'inside')";
 
 export interface Delivery {
   id: number;

@@ -13,6 +13,7 @@ import { measureOperations } from "./operations/measures.ts";
 import { memberOperations } from "./operations/members.ts";
 import { partnerOperations } from "./operations/partners.ts";
 import { privateOperations } from "./operations/private.ts";
+import { remoteOperations } from "./operations/remotes.ts";
 import { roomOperations } from "./operations/rooms.ts";
 import { scheduleOperations } from "./operations/schedules.ts";
 import { stateOperations } from "./operations/state.ts";
@@ -45,6 +46,7 @@ const declared = {
   ...toolOperations,
   ...hostingOperations,
   ...partnerOperations,
+  ...remoteOperations,
   ...eventOperations,
 };
 

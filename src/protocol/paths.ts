@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { limits } from "./limits.ts";
+import { cut } from "./text.ts";
 
 /** The world keeps these itself. `scratch/` is each agent's own, and `mounts/` is outside. */
 const KEPT_ROOTS = ["shared", "system"];
@@ -48,4 +49,14 @@ export function isWithin(path: string, prefixes: readonly string[]): boolean {
   return prefixes.some(
     (prefix) => path === prefix || path.startsWith(prefix.endsWith("/") ? prefix : `${prefix}/`),
   );
+}
+
+/** An outsider's name for a file is only a label: what goes in the path is plain. */
+export function plainName(filename: string | undefined): string | undefined {
+  const plain = filename
+    ?.normalize("NFC")
+    .split(/[/\\]/)
+    .at(-1)
+    ?.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_");
+  return plain && !/^\.+$/.test(plain) ? cut(plain, limits.nameChars * 2) : undefined;
 }

@@ -132,3 +132,23 @@ export function withRoom(part: Uint8Array, size: number): Uint8Array {
   larger.set(part);
   return larger;
 }
+
+export async function* chunksIn(...chunks: Uint8Array[]) {
+  yield* chunks;
+}
+
+/** All of a body, unless it has more than `most` bytes. */
+export async function bytesIn(
+  chunks: Chunks["chunks"],
+  most: number,
+): Promise<Uint8Array | undefined> {
+  let held: Uint8Array = new Uint8Array();
+  let size = 0;
+  for await (const chunk of chunks) {
+    if (size + chunk.length > most) return undefined;
+    held = withRoom(held, size + chunk.length);
+    held.set(chunk, size);
+    size += chunk.length;
+  }
+  return held.subarray(0, size);
+}

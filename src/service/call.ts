@@ -10,6 +10,7 @@ import { withOpenCursor, withSealedCursor } from "./cursors.ts";
 import { putHosting } from "./hosting.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
 import { ask, askAgent } from "./objects.ts";
+import { putRemote } from "./remotes/registering.ts";
 import { readRoom, say } from "./rooms.ts";
 import type { Session } from "./session.ts";
 import { callTool } from "./tools/calling.ts";
@@ -45,6 +46,7 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "rooms.messages": readRoom,
   "rooms.say": say,
   "hosting.put": putHosting,
+  "remotes.put": putRemote,
   "partners.create": issuing("partners.create"),
   "partners.rotate": issuing("partners.rotate"),
   "tools.call": (session, input) => callTool(session, input, call),

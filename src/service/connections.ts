@@ -1,3 +1,6 @@
+import { bytesToHex } from "@noble/hashes/utils.js";
+import { fingerprint } from "../kernel/fingerprint.ts";
+import type { StoredKey } from "../kernel/hosting.ts";
 import { addressFault, outboundOf } from "../kernel/outbound.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import { secretsOf } from "../kernel/secrets.ts";
@@ -26,6 +29,11 @@ export async function vaultFor({ env, credential }: Session) {
       );
     },
   };
+}
+
+export async function keyFor(session: Session, key: string): Promise<StoredKey> {
+  const salt = bytesToHex((await secretsOf(session.env)).keyMaterial);
+  return { sealed: (await vaultFor(session)).seal(key), mark: fingerprint([salt, key]) };
 }
 
 export function checkAddress({ env }: Session, url: string, field = "url"): void {

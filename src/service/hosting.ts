@@ -1,8 +1,6 @@
-import { bytesToHex } from "@noble/hashes/utils.js";
-import { fingerprint } from "../kernel/fingerprint.ts";
+import type { StoredKey } from "../kernel/hosting.ts";
 import { refuseField } from "../kernel/refusal.ts";
-import { secretsOf } from "../kernel/secrets.ts";
-import { checkAddress, vaultFor } from "./connections.ts";
+import { checkAddress, keyFor } from "./connections.ts";
 import type { Handler } from "./input.ts";
 import { ask } from "./objects.ts";
 
@@ -17,12 +15,9 @@ export const putHosting: Handler<"hosting.put"> = async (session, input, idempot
   if ((provider === "workers-ai") !== (accountId !== undefined))
     refuseField("invalid_input", "accountId", "is required for workers-ai, and is for no other");
 
-  const { seal } = await vaultFor(session);
-  const salt = bytesToHex((await secretsOf(session.env)).keyMaterial);
-  const stored = (key: string) => ({ sealed: seal(key), mark: fingerprint([salt, key]) });
-  const forModel = apiKey === undefined ? undefined : stored(apiKey);
-  const forServers = Object.entries(mcpKeys).map(
-    ([name, key]): [string, ReturnType<typeof stored>] => [name, stored(key)],
-  );
+  const forModel = apiKey === undefined ? undefined : await keyFor(session, apiKey);
+  const forServers: [string, StoredKey][] = [];
+  for (const [name, key] of Object.entries(mcpKeys))
+    forServers.push([name, await keyFor(session, key)]);
   return ask(session, "hosting.put", { ...settings, forModel, forServers }, idempotency);
 };

@@ -7,6 +7,7 @@ import type { OperationName } from "../protocol/catalogue.ts";
 import { call } from "./call.ts";
 import { vaultFor } from "./connections.ts";
 import { ask } from "./objects.ts";
+import { makeRound } from "./remotes/rounds.ts";
 import { admit, type Session } from "./session.ts";
 
 // What objects call, in place of HTTP. Every check but the signature's still applies.
@@ -47,6 +48,10 @@ export function serviceFor(env: Bindings, credential: MemberCredential): Service
     },
     report: async (problem) =>
       ask(await sessionFor("tools.call"), "hosting.report", { problem, version }),
+    async callRemote() {
+      const session = await sessionFor("tools.call");
+      return makeRound((operation, attempt) => ({ ...session, operation, attempt }), credential);
+    },
     call: async (operation, input, options) =>
       (await call(await sessionFor(operation, options), input)) as never,
   };

@@ -1,5 +1,5 @@
 import type { Bindings } from "../kernel/bindings.ts";
-import type { Credential } from "../kernel/credentials.ts";
+import { type Credential, isCredential } from "../kernel/credentials.ts";
 import { refuse } from "../kernel/refusal.ts";
 import { secretsOf } from "../kernel/secrets.ts";
 import { quote } from "../kernel/suggestions.ts";
@@ -53,8 +53,7 @@ export async function authenticateMember(envelope: Envelope, token: string): Pro
 export async function identify(envelope: Envelope, token: string): Promise<Session> {
   const { signer, isOperator } = await secretsOf(envelope.env);
   const claims = await signer.verify(token);
-  if (claims && claims.kind !== "ticket" && claims.kind !== "trigger" && claims.kind !== "file")
-    return { ...envelope, signer, credential: claims };
+  if (claims && isCredential(claims)) return { ...envelope, signer, credential: claims };
   if (!claims && token.length <= limits.tokenChars && isOperator(token)) {
     return { ...envelope, signer, credential: { kind: "operator" } };
   }

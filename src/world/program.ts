@@ -10,6 +10,7 @@ import attaching from "../../migrations/world/0009-attaching.sql";
 import rooms from "../../migrations/world/0010-rooms.sql";
 import topology from "../../migrations/world/0011-topology.sql";
 import partners from "../../migrations/world/0012-partners.sql";
+import remotes from "../../migrations/world/0013-remotes.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
@@ -31,6 +32,8 @@ import { publicationOf } from "./partners/admitting.ts";
 import { identifyPartner, type PartnerCaller } from "./partners/rows.ts";
 import { fireTrigger, openTrigger } from "./plans/triggers.ts";
 import { react } from "./reactions.ts";
+import { hearCancel, hearPushed } from "./remotes/reacting.ts";
+import { isCallId } from "./remotes/rows.ts";
 import { shutOutTenant } from "./rooms/membership.ts";
 import { agentTimerRules, rules, timerRules } from "./rules.ts";
 import { redacted } from "./sharing/redacting.ts";
@@ -75,6 +78,11 @@ function asPartner(step: Step, partner: PartnerCaller, { rule, input }: Call): u
   });
 }
 
+function hearerOf(cause: string) {
+  if (isCallId(cause)) return hearCancel;
+  return isPushId(cause) ? hearPush : hearDelivery;
+}
+
 export const worldProgram: Program<Caller | PartnerCaller> = {
   migrations: [
     logAndMembers,
@@ -89,6 +97,7 @@ export const worldProgram: Program<Caller | PartnerCaller> = {
     rooms,
     topology,
     partners,
+    remotes,
   ],
   timers: Object.fromEntries(
     Object.entries(timerRules).map(([kind, rule]) => [
@@ -99,7 +108,7 @@ export const worldProgram: Program<Caller | PartnerCaller> = {
   ),
   hearDelivery: (step, delivery, outcome) =>
     within(step, byItself("timer:delivery"), (world) =>
-      (isPushId(delivery.cause) ? hearPush : hearDelivery)(world, delivery, outcome),
+      hearerOf(delivery.cause)(world, delivery, outcome),
     ),
   whenAbsent: () =>
     refuse(
@@ -145,6 +154,8 @@ export function receive(step: Step, message: WorldMessage): unknown {
       );
     case "card.open":
       return within(step, byItself("message:card"), publicationOf);
+    case "remote.pushed":
+      return within(step, byItself("message:push"), (world) => hearPushed(world, message.call));
     case "rang":
       return hearRing(step, message);
     case "trigger.open":

@@ -12,6 +12,7 @@ import { followRun } from "./exchanges/telling.ts";
 import { forgetHosting } from "./hosting/hosting.ts";
 import { emptyInbox } from "./mail/inboxes.ts";
 import { eraseObject, summon } from "./members/objects.ts";
+import { dropCallsOf, forgetRemote, reviewCall, reviewCallOfAttempt } from "./remotes/reacting.ts";
 import { tellAsker, withdrawQuestionsOf } from "./replies/answering.ts";
 import { closeWithTask } from "./rooms/closing.ts";
 import { hearCue } from "./rooms/floor.ts";
@@ -55,8 +56,9 @@ const ended = [
     reportToParent,
   ),
   onTask(closeWithTask, hearCue, followRun),
+  reviewCall,
 ];
-const gone = [leaveRooms, cancelTasksOf, freeTasksOf, removeWebhooksBy];
+const gone = [leaveRooms, cancelTasksOf, freeTasksOf, dropCallsOf, removeWebhooksBy];
 
 /** What follows from an event, in the same transaction. Each is given the event's subject. */
 const reactions: { [Type in EventType]?: Reaction[] } = {
@@ -73,17 +75,19 @@ const reactions: { [Type in EventType]?: Reaction[] } = {
     removeSchedulesOf,
     removeWebhooksFor,
     forgetHosting,
+    forgetRemote,
     eraseObject,
   ],
   "partner.rotated": [removePushesOf],
   "partner.revoked": [removePushesOf],
-  "run.stopping": [cascade, onTask(followRun)],
+  "run.stopping": [cascade, onTask(followRun), reviewCall],
   "run.ended": [hearFiring, leaveSeries, stopWatchingIfIdle, onTask(followRun)],
-  "task.stopping": [onTask(closeWithTask, followRun), cascade],
-  "task.ready": [onTask(reviewReservation, screen, reviewHolds)],
-  "task.claimed": [onTask(reviewReservation, reviewHolds, followRun)],
+  "task.stopping": [onTask(closeWithTask, followRun), reviewCall, cascade],
+  "attempt.stopping": [reviewCallOfAttempt],
+  "task.ready": [onTask(reviewReservation, screen, reviewHolds), reviewCall],
+  "task.claimed": [onTask(reviewReservation, reviewHolds, followRun), reviewCall],
   "task.waiting": moved,
-  "task.verifying": [onTask(reviewReservation, reviewHolds, unsealIfAllIn)],
+  "task.verifying": [onTask(reviewReservation, reviewHolds, unsealIfAllIn), reviewCall],
   "task.blocked": moved,
   "task.reassigned": [onTask(reviewReservation, reviewHolds, followRun)],
   "task.completed": ended,

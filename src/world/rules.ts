@@ -54,6 +54,9 @@ import { deletePlan, getPlan, listPlans, putPlan } from "./plans/storing.ts";
 import { deleteTrigger, listTriggers, putTrigger } from "./plans/triggers.ts";
 import { listReads } from "./provenance/receipts.ts";
 import { walkProvenance } from "./provenance/walking.ts";
+import { deleteRemote, getRemote, listRemotes, putRemote } from "./remotes/commands.ts";
+import { hearTrouble, noteCall, relayQuestion } from "./remotes/hearing.ts";
+import { openRound } from "./remotes/rounds.ts";
 import { sendMessage } from "./replies/asking.ts";
 import { escalateLate } from "./replies/escalating.ts";
 import { getReport } from "./report/reporting.ts";
@@ -265,6 +268,14 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "partners.revoke": revokePartner,
   "exchanges.get": getExchange,
   "exchanges.list": listExchanges,
+  "remotes.put": putRemote,
+  "remotes.get": getRemote,
+  "remotes.list": listRemotes,
+  "remotes.delete": deleteRemote,
+  "remote.open": openRound,
+  "remote.note": noteCall,
+  "remote.ask": relayQuestion,
+  "remote.fail": hearTrouble,
   "events.list": listEvents,
   "tickets.create": createTicket,
   "ticket.redeem": redeemTicket,

@@ -15,7 +15,10 @@ export interface Surroundings extends Pick<Turn, "outbound" | "now" | "store"> {
   serviceFor(credential: MemberCredential): Service;
 }
 
-/** Runs a hosted agent, one turn at a time. A turn claims, or makes one model call and its tool calls. */
+/**
+ * Runs a hosted agent, one turn at a time. A turn claims, or makes one model call and its tool calls,
+ * or, for a remote agent, makes one round of the calls that are due.
+ */
 export class Loop {
   readonly #around: Surroundings;
   running: Promise<void> | undefined;
@@ -74,7 +77,7 @@ async function play(around: Surroundings, service: Service, state: LoopState): P
     return (await import("./shift.ts")).workOn(turn, shift);
   }
   if (shift) await giveBack({ ...around, service }, shift, "The agent is no longer hosted.");
-  return null;
+  return service.callRemote();
 }
 
 /** It sleeps through mail: a model is called only within a task, whose budget pays for it. */

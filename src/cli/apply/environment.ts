@@ -5,8 +5,9 @@ const VARIABLE = /\$\{ *env\.(\w+) *\}/g;
 
 /** Matched against a field's path, less the entry's name. */
 const SECRET =
-  /^(webhooks|triggers)\.secret$|^mounts\.credentials\.|^agents\.hosting\.(apiKey$|mcpKeys\.)/;
-const SETTING = /^(webhooks|mounts)\.url$|^agents\.hosting\.(provider|model|baseUrl|accountId)$/;
+  /^(webhooks|triggers)\.secret$|^mounts\.credentials\.|^remotes\.credential$|^agents\.hosting\.(apiKey$|mcpKeys\.)/;
+const SETTING =
+  /^(webhooks|mounts|remotes)\.url$|^remotes\.endpoint$|^agents\.hosting\.(provider|model|baseUrl|accountId)$/;
 /** Work may well speak of variables, so there a reference is only text. */
 const WORK = /^plans(\.|$)|^schedules\.(plan|task|inputs)\./;
 
@@ -28,7 +29,7 @@ export function withEnvironment(input: Record<string, unknown>, env: NodeJS.Proc
       const value = env[name]?.trim() ?? "";
       if (!SECRET.test(place) && !SETTING.test(place))
         fault(
-          `cannot take ${reference}; only a secret, a webhook's or mount's url, or a hosted model can`,
+          `cannot take ${reference}; only a secret, the url of a webhook, mount or remote, or a hosted model can`,
         );
       else if (value === "") fault(`needs the variable ${name}, which is not set`);
       if (value.length >= SECRET_CHARS) used.set(value, reference);

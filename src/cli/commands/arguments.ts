@@ -27,6 +27,7 @@ const ALSO_ARGUMENTS: Partial<Record<JsonOperation, string[]>> = {
   "partners.create": ["name"],
   "records.provenance": ["ref"],
   "records.search": ["query"],
+  "remotes.put": ["url"],
   "rooms.close": ["decision"],
   "rooms.create": ["purpose"],
   "rooms.say": ["content"],

@@ -80,6 +80,13 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "messages.send": printMessage,
   "mounts.list": ({ items }) =>
     printTable(items, ["path", "type", "url", "prefix", "hasCredentials", "shareable"]),
+  "remotes.list": ({ items }) =>
+    printTable(
+      items.map(({ name, role, card, calls }) => ({
+        ...{ name, role, url: card.url, tasks: calls.length },
+        problem: calls.find(({ problem }) => problem)?.problem,
+      })),
+    ),
   "partners.list": ({ items }) =>
     printTable(items, ["name", "state", "skills", "tasks", "openTasks", "budget"]),
   "plans.delete": printPlan,

@@ -19,7 +19,7 @@ import {
 import { planners, type Scene } from "./entries.ts";
 import { parseForm } from "./forms.ts";
 import { hostingSteps } from "./hosting.ts";
-import { readStanding } from "./standing.ts";
+import { named, readStanding } from "./standing.ts";
 import { changeOf, isChange, type Step } from "./step.ts";
 
 export interface ApplyOptions extends Pick<CallOptions, "signal" | "retryFor"> {
@@ -60,6 +60,7 @@ async function stepsOf<Of extends Section>(scene: Scene, declared: Declared, sec
   const left = scene.standing[section]
     // A sub-agent comes and goes with its task.
     .filter((one) => !names.has(foldName(one.name)) && !("parent" in one && one.parent))
+    .filter(({ name }) => section !== "agents" || !named(scene.standing.remotes, name))
     .map(({ name }) => changeOf(`${section}.${name}`, "left"));
   return [...steps, { at: section, changes: left }];
 }

@@ -24,6 +24,12 @@ export function* faultsIn(declared: Declared, standing: Standing): Generator<Fau
   for (const [name, agent] of Object.entries(declared.agents))
     yield* agentFaults(`agents.${name}`, agent, known, named(standing.agents, name)?.kind);
   yield* hostingFaults(declared, standing);
+  for (const [name, { role }] of Object.entries(declared.remotes)) {
+    yield* known.role(`remotes.${name}.role`, role);
+    const isMember = named(standing.agents, name) && !named(standing.remotes, name);
+    if (isMember || Object.keys(declared.agents).some((agent) => sameName(agent, name)))
+      yield { field: `remotes.${name}`, message: "is the name of an agent; choose another" };
+  }
   for (const [name, { inputs, ...template }] of Object.entries(declared.plans))
     yield* planFaults(template, ["plans", name], known, Object.keys(inputs));
   for (const [name, schedule] of Object.entries(declared.schedules)) {

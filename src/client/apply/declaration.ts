@@ -2,6 +2,7 @@ import { z } from "zod";
 import { connectionOperations } from "../../protocol/operations/connections.ts";
 import { hostingOperations } from "../../protocol/operations/hosting.ts";
 import { memberOperations } from "../../protocol/operations/members.ts";
+import { remoteOperations } from "../../protocol/operations/remotes.ts";
 import { storedPlanOperations } from "../../protocol/operations/stored-plans.ts";
 import { memberKind } from "../../protocol/records/members.ts";
 import { scheduleFields } from "../../protocol/records/schedules.ts";
@@ -33,13 +34,22 @@ export const declaration = z.strictObject({
   triggers: byName(without(storedPlanOperations["triggers.put"].input, "name")),
   webhooks: byName(without(connectionOperations["webhooks.put"].input, "name")),
   mounts: byName(without(connectionOperations["mounts.put"].input, "name")),
+  remotes: byName(without(remoteOperations["remotes.put"].input, "name")),
 });
 
 /** A world as it should be: its charter, and each of its parts by name. */
 export type Declaration = z.input<typeof declaration>;
 export type Declared = z.output<typeof declaration>;
 
-export const SECTIONS = ["agents", "plans", "schedules", "triggers", "webhooks", "mounts"] as const;
+export const SECTIONS = [
+  "agents",
+  "remotes",
+  "plans",
+  "schedules",
+  "triggers",
+  "webhooks",
+  "mounts",
+] as const;
 export type Section = (typeof SECTIONS)[number];
 export type Entry<Of extends Section> = Declared[Of][string];
 

@@ -1,10 +1,11 @@
 import { foldName, sameName } from "../../protocol/names.ts";
+import { remoteFields } from "../../protocol/records/remotes.ts";
 import type { StoredPlan } from "../../protocol/records/stored-plans.ts";
 import type { Operations } from "../operations.ts";
 import type { CallOptions } from "../transport.ts";
 import type { Entry, Section } from "./declaration.ts";
 import { named, type Standing } from "./standing.ts";
-import { changeOf, compare, redactedStep, type Step, stepFor, wholeOf } from "./step.ts";
+import { changeOf, compare, isChange, redactedStep, type Step, stepFor, wholeOf } from "./step.ts";
 
 export interface Scene {
   api: Operations;
@@ -118,8 +119,24 @@ const mount: Planner<"mounts"> = ({ api, options, standing }, name, entry) => {
   return stepFor(change, () => api.mounts.put({ name, ...entry }, options));
 };
 
+/** It is always put, which reads its card again. The version tells whether that changed anything. */
+const remote: Planner<"remotes"> = ({ api, options, standing }, name, entry) => {
+  const { credential, role, ...settings } = entry;
+  const [path, current] = [`remotes.${name}`, named(standing.remotes, name)];
+  const wanted = { ...wholeOf(settings, remoteFields), role: spelt(role, current?.role) };
+  const change = compare(path, { current, wanted, hidden: { credential } });
+  async function send() {
+    const { version } = await api.remotes.put({ name, ...entry }, options);
+    if (isChange(change)) return [change];
+    if (version === current?.version) return [changeOf(path, "unchanged")];
+    return [changeOf(path, "updated", [...change.fields, "card"])];
+  }
+  return { at: path, changes: [change], send };
+};
+
 export const planners: { [Of in Section]: Planner<Of> } = {
   agents: agent,
+  remotes: remote,
   plans: plan,
   schedules: schedule,
   triggers: trigger,

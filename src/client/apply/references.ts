@@ -20,7 +20,11 @@ export function knownAfter(declared: Declared, standing: Standing): Known {
   const plans = standing.plans.map(({ name }) => name);
   return {
     role: roles.length > 0 ? among([...roles, "*"], "a role", "add it to roles") : () => [],
-    agent: among([...Object.keys(declared.agents), ...agents], "an agent", "add it to agents"),
+    agent: among(
+      [...Object.keys({ ...declared.agents, ...declared.remotes }), ...agents],
+      "an agent",
+      "add it to agents",
+    ),
     plan: among([...Object.keys(declared.plans), ...plans], "a stored plan", "add it to plans"),
   };
 }

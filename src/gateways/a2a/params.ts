@@ -1,25 +1,20 @@
 import { z } from "zod";
+import {
+  address,
+  id,
+  label,
+  legacyPart,
+  metadata,
+  named,
+  part,
+  plainLine,
+  proto,
+} from "../../protocol/a2a/shapes.ts";
 import { A2A_STATES, METADATA } from "../../protocol/a2a/wire.ts";
 import { limits } from "../../protocol/limits.ts";
-import { jsonObject, time, withinBytes } from "../../protocol/values.ts";
+import { time } from "../../protocol/values.ts";
 
 // The SDK coerces whatever it is given, so every request is checked here first.
-
-const camel = (key: string) => key.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
-
-/** As ProtoJSON reads a message: snake_case is accepted, null is absence, and unknown fields are ignored. */
-function proto<Shape extends z.ZodRawShape>(shape: Shape) {
-  const plain = (value: unknown) => {
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-    // Of a field's two spellings camelCase wins, so that nothing overrides a route's own.
-    const isShadowed = (key: string) => camel(key) !== key && Object.hasOwn(value, camel(key));
-    const present = Object.entries(value).filter(
-      ([key, inner]) => inner !== null && !isShadowed(key),
-    );
-    return Object.fromEntries(present.map(([key, inner]) => [camel(key), inner]));
-  };
-  return z.preprocess(plain, z.object(shape));
-}
 
 /** ProtoJSON may write a number as text, and so does a query. */
 const count = (least: number, most = 2 ** 31 - 1) =>
@@ -30,51 +25,15 @@ const count = (least: number, most = 2 ** 31 - 1) =>
     )
     .optional();
 
-/** An enum by name, or by its number, where 0 is the unspecified. */
-const named = <const Names extends readonly string[]>(names: Names) =>
-  z.preprocess((value) => (typeof value === "number" ? names[value] : value), z.enum(names));
-
-const label = z.string().max(limits.idempotencyKeyChars);
-const id = label.min(1);
 const labels = z.array(z.string().max(limits.urlChars)).max(limits.listItems).optional();
-const address = z.string().min(1).max(limits.urlChars);
-const plainLine = (most: number) =>
-  z
-    .string()
-    .max(most)
-    .regex(/^[ -~]*$/, "must be plain ASCII on one line")
-    .optional();
-const mediaType = plainLine(limits.keyChars);
 const secret = plainLine(limits.apiKeyChars);
 const scheme = z.string().regex(/^[\w.+-]{1,64}$/, "must be a scheme's name, such as Bearer");
-
-const base64 = z.string().refine((text) => {
-  const digits = text.length - (text.endsWith("==") ? 2 : text.endsWith("=") ? 1 : 0);
-  return digits % 4 !== 1 && !/[^\w+/-]/.test(text.slice(0, digits));
-}, "must be base64");
-
-const metadata = jsonObject.check(withinBytes(limits.metadataBytes)).optional();
 
 /** The keys that choose a skill and count hops. */
 export const routing = z.object({
   [METADATA.skill]: z.string().max(limits.nameChars).optional(),
   [METADATA.hops]: z.int().min(0).default(0),
 });
-
-const CONTENTS = ["text", "raw", "url", "data"] as const;
-
-const part = proto({
-  text: z.string().optional(),
-  raw: base64.optional(),
-  url: address.optional(),
-  data: z.unknown().optional(),
-  filename: label.optional(),
-  mediaType,
-  metadata,
-}).refine(
-  (one) => CONTENTS.filter((field) => one[field] !== undefined).length === 1,
-  "must have exactly one of text, raw, url and data, and that not null",
-);
 
 const messageFields = <Part extends z.ZodType>(part: Part) => ({
   messageId: id,
@@ -133,24 +92,6 @@ export const PARAMS = {
   GetExtendedAgentCard: proto({}),
 } satisfies Record<string, z.ZodType<object>>;
 export type Method = keyof typeof PARAMS;
-
-const legacyFile = proto({
-  bytes: base64.optional(),
-  uri: address.optional(),
-  name: label.optional(),
-  mimeType: mediaType,
-}).refine(
-  (file) => (file.bytes === undefined) !== (file.uri === undefined),
-  "must have exactly one of bytes and uri",
-);
-
-const legacyPart = proto({
-  kind: z.enum(["text", "file", "data"]),
-  text: z.string().optional(),
-  file: legacyFile.optional(),
-  data: jsonObject.optional(),
-  metadata,
-}).refine((one) => one[one.kind] !== undefined, "must have the field that its kind names");
 
 const legacyPush = proto({
   ...pushFields,

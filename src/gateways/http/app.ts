@@ -6,7 +6,9 @@ import { quote } from "../../kernel/suggestions.ts";
 import { catalogue, operationNames } from "../../protocol/catalogue.ts";
 import { takesTheRest } from "../../protocol/operation.ts";
 import { A2A_PATH } from "../../protocol/records/partners.ts";
+import { CALLBACK_PATH } from "../../protocol/records/remotes.ts";
 import { TRIGGER_PATH } from "../../protocol/records/stored-plans.ts";
+import { takePush } from "../../service/remotes/callbacks.ts";
 import { takeDelivery } from "../../service/triggers.ts";
 import { nearestRoute } from "./nearest-route.ts";
 import { openApi } from "./openapi.ts";
@@ -45,6 +47,11 @@ app.post(routeOf(TRIGGER_PATH), async ({ env, req }) => {
 app.all(routeOf(TRIGGER_PATH), () =>
   refuse("method_not_allowed", "A trigger's URL takes POST.", { allow: ["POST"] }),
 );
+
+app.post(routeOf(CALLBACK_PATH), async ({ env, req }) => {
+  await takePush(env, req.param("token") ?? "");
+  return new Response(null, { status: 204 });
+});
 
 const byPath = Map.groupBy(Object.values(catalogue), (operation) => operation.path);
 for (const [path, operations] of byPath) {

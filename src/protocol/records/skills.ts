@@ -4,7 +4,7 @@ import { duration, jsonObject, line, lines, name, note, period, prose, url } fro
 import { budgetFields } from "./policies.ts";
 import { contract } from "./results.ts";
 
-const MEDIA_RANGE = /^(\*\/\*|[\w.+-]+\/[\w.+-]*[\w*])$/;
+const MEDIA_RANGE = /^(\*\/\*|[\w.+-]+\/(\*|[\w.+-]+))$/;
 
 const mediaRanges = z
   .array(z.string().max(limits.keyChars).regex(MEDIA_RANGE, "must be like text/plain or image/*"))
@@ -83,12 +83,15 @@ export const card = z.strictObject({
 });
 export type Card = z.infer<typeof card>;
 
-/** What a skill takes unless it says. */
+/** What a card lists for a skill that does not say. */
 export const USUAL_INPUT_MODES = [
   ...["text", "image", "audio", "video"].map((type) => `${type}/*`),
-  ...["json", "xml", "yaml", "pdf", "zip", "gzip", "octet-stream", "vnd.*"].map(
-    (subtype) => `application/${subtype}`,
+  ...["json", "xml", "yaml", "pdf", "zip", "gzip", "octet-stream"].map(
+    (one) => `application/${one}`,
   ),
 ];
+
+/** Such a skill takes these too, which no media range can name: office files, and kinds of JSON or XML. */
+export const USUAL_FAMILIES = /^application\/(vnd\.|.*\+(json|xml|zip)$)/;
 
 export const isPublic = (one: Skill) => one.public !== false;

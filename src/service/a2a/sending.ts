@@ -8,7 +8,7 @@ import type { A2aMessage, A2aPart, PartLabels } from "../../protocol/a2a/wire.ts
 import { limits } from "../../protocol/limits.ts";
 import { jsonBytes } from "../../protocol/values.ts";
 import { storeUpload } from "../artifacts.ts";
-import type { Chunks } from "../bytes.ts";
+import { type Chunks, chunksIn } from "../bytes.ts";
 import { ask } from "../objects.ts";
 import type { PartnerSession } from "./partners.ts";
 
@@ -85,10 +85,6 @@ async function storeParts(
     } else stored.push(part);
   }
   return stored;
-}
-
-async function* chunksIn(bytes: Uint8Array) {
-  yield bytes;
 }
 
 async function store(

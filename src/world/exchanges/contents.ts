@@ -2,6 +2,7 @@ import type { KeptPart, UploadedPart } from "../../kernel/exchanges.ts";
 import { takeUpload } from "../../kernel/uploads.ts";
 import type { A2aMessage, A2aPart } from "../../protocol/a2a/wire.ts";
 import { limits } from "../../protocol/limits.ts";
+import { plainName } from "../../protocol/paths.ts";
 import type { Contents } from "../../protocol/records/partners.ts";
 import { cut } from "../../protocol/text.ts";
 import { FILE_INPUTS } from "../artifacts/versions.ts";
@@ -24,7 +25,7 @@ export function keep(
     const { uploaded, ...labels } = part;
     const { as, bytes } = uploaded;
     const upload = takeUpload(world, uploaded);
-    const path = `${folder}/${index + 1}-${pathPart(labels.filename) ?? `part${ENDINGS[as]}`}`;
+    const path = `${folder}/${index + 1}-${plainName(labels.filename) ?? `part${ENDINGS[as]}`}`;
     const ref = placeFile(world, { ...uploaded, path }, author, { scopes: [scope] });
     return { ...clean(world, labels), stored: { as, upload, ref, ...bytes } };
   });
@@ -32,16 +33,6 @@ export function keep(
 }
 
 const clean = <Value>(world: World, value: Value) => redactedValue(world, value) as Value;
-
-/** A partner's name for a file is only a label: what goes in the path is plain. */
-function pathPart(filename: string | undefined): string | undefined {
-  const plain = filename
-    ?.normalize("NFC")
-    .split(/[/\\]/)
-    .at(-1)
-    ?.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_");
-  return plain ? cut(plain, limits.nameChars * 2) : undefined;
-}
 
 export function contentsOf({ messageId, parts, metadata = {} }: A2aMessage<KeptPart>): Contents {
   const data = parts.flatMap((part) => ("data" in part ? [part.data] : []));

@@ -27,10 +27,12 @@ import { tell } from "./telling.ts";
 
 type Sending = RuleInput<"a2a.send">;
 
-/** The task to which this message went, if it came before. */
-function runOf(world: World, partner: PartnerRow, { messageId }: Heading): string | undefined {
-  const query = "SELECT run FROM exchange_entries WHERE sender = ? AND name = ?";
-  return world.sql.first<{ run: string }>(query, partner.id, messageId)?.run;
+/** The task to which this message went, if it came before. An id may be used again for another task. */
+function runOf(world: World, partner: PartnerRow, heading: Heading): string | undefined {
+  const query = `SELECT run FROM exchange_entries WHERE sender = ? AND name = ? AND run = coalesce(?, run)
+    ORDER BY rowid LIMIT 1`;
+  const { messageId, taskId = null } = heading;
+  return world.sql.first<{ run: string }>(query, partner.id, messageId, taskId)?.run;
 }
 
 /** Refuses before any bytes are stored what would be refused after. */

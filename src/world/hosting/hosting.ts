@@ -12,6 +12,7 @@ import { raise } from "../mail/alerts.ts";
 import { memberById, namedMember, nameOf } from "../members/directory.ts";
 import { passFor, summon } from "../members/objects.ts";
 import { familyOf } from "../members/sub-agents.ts";
+import { findRemote } from "../remotes/rows.ts";
 import { forgetSleep } from "../sleep/sleeping.ts";
 import { liveAttemptsOf } from "../tasks/rows.ts";
 import { usualKinds } from "../tools/tools.ts";
@@ -43,6 +44,12 @@ export const putHosting: Rule<"hosting.put"> = (world, _, input) => {
   const member = namedMember(world, agent, "agent", "not_found");
   if (member.kind !== "agent" || member.parent !== null)
     refuseField("unacceptable", "agent", "is a person, a checker or a sub-agent; name an agent");
+  if (findRemote(world, member.id))
+    refuseField(
+      "unacceptable",
+      "agent",
+      "is a remote agent, which has no model of ours; name another",
+    );
   const names = serversOf(world).map(([name]) => name);
   const [stray] = forServers.find(([name]) => !names.includes(name)) ?? [];
   if (stray !== undefined) {

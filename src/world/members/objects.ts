@@ -39,11 +39,14 @@ export function passFor(world: World, { id, member, attempt, confinedTo }: Membe
   };
 }
 
+/** Whether the service runs it: with a model, or by calling a remote agent. */
 export function isHosted(world: World, member: string): boolean {
-  return world.sql.first("SELECT 1 FROM hostings WHERE member = ?", member) !== undefined;
+  const query =
+    "SELECT 1 FROM hostings WHERE member = ?1 UNION SELECT 1 FROM remotes WHERE member = ?1";
+  return world.sql.first(query, member) !== undefined;
 }
 
-/** Has a hosted agent's object take a turn. */
+/** Has its object take a turn, if the service runs it. */
 export function summon(world: World, id: string): void {
   const member = isHosted(world, id) ? memberById(world, id) : undefined;
   if (member?.state !== "active") return;

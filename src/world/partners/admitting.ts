@@ -6,7 +6,12 @@ import { toMs } from "../../protocol/durations.ts";
 import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Rate } from "../../protocol/records/partners.ts";
-import { isPublic, type Skill, USUAL_INPUT_MODES } from "../../protocol/records/skills.ts";
+import {
+  isPublic,
+  type Skill,
+  USUAL_FAMILIES,
+  USUAL_INPUT_MODES,
+} from "../../protocol/records/skills.ts";
 import { accountsView } from "../budgets/accounts.ts";
 import type { World } from "../context.ts";
 import { type PartnerRow, skillsOf } from "./rows.ts";
@@ -70,8 +75,9 @@ export function checkModes(skill: Skill | undefined, mediaTypes: string[]): void
   const modes = skill?.inputModes ?? USUAL_INPUT_MODES;
   const covers = (range: string, type: string) =>
     range === "*/*" || (range.endsWith("*") ? type.startsWith(range.slice(0, -1)) : type === range);
+  const isUsual = (type: string) => !skill?.inputModes && USUAL_FAMILIES.test(type);
   const unwanted = mediaTypes.find(
-    (type) => !modes.some((range) => covers(range.toLowerCase(), type)),
+    (type) => !isUsual(type) && !modes.some((range) => covers(range.toLowerCase(), type)),
   );
   if (unwanted === undefined) return;
   refuse("unsupported_type", `This skill takes ${modes.join(", ")}, and not ${quote(unwanted)}.`);

@@ -203,6 +203,26 @@ describe("bad requests", () => {
     expect(await world.dump()).toEqual(before);
   });
 
+  test("office files and kinds of JSON are taken, though the card can list only whole types", async () => {
+    const { partner } = await published();
+    const parts = ["vnd.ms-excel", "ld+json"].map((type) => ({
+      raw: "AA==",
+      mediaType: `application/${type}`,
+    }));
+    expect((await partner.send(parts)).id).toBeTruthy();
+    const { defaultInputModes } = await partner.call("GetExtendedAgentCard");
+    expect(defaultInputModes.filter((mode) => /[^/]\*/.test(mode))).toEqual([]);
+  });
+
+  test("a message's id may be used again for another task, and is a repeat only there", async () => {
+    const { partner } = await published();
+    for (const { id } of [await partner.send("One."), await partner.send("Two.")]) {
+      await partner.send("More.", { messageId: "again", taskId: id });
+      await partner.send("More.", { messageId: "again", taskId: id });
+      expect((await partner.get(id)).history).toHaveLength(2);
+    }
+  });
+
   test("snake_case, enums by number and unknown fields are taken", async () => {
     const { partner } = await published();
     const message = { message_id: "m", role: 1, parts: [{ text: "Hi.", odd: 1 }], context_id: "c" };

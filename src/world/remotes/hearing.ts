@@ -1,0 +1,88 @@
+import { IN_A_CIRCLE, type Trouble } from "../../kernel/remotes/stages.ts";
+import { quote } from "../../kernel/suggestions.ts";
+import { isTerminal } from "../../protocol/a2a/wire.ts";
+import { toMs } from "../../protocol/durations.ts";
+import { defaults, limits } from "../../protocol/limits.ts";
+import { cut } from "../../protocol/text.ts";
+import { takeReport } from "../attempts/reports.ts";
+import type { Caller, Rule, World } from "../context.ts";
+import { askOrRelay, failOrDecline } from "../exchanges/working.ts";
+import { nameOf } from "../members/directory.ts";
+import { emitOn } from "../tasks/announcing.ts";
+import { requestsOf } from "../tasks/requests.ts";
+import { taskRow } from "../tasks/rows.ts";
+import {
+  attemptOf,
+  type CallRow,
+  cancelRemotely,
+  closeCall,
+  findCall,
+  remoteRow,
+  settingsOf,
+} from "./rows.ts";
+
+// What the service has heard from a remote agent, or has failed to.
+
+export const noteCall: Rule<"remote.note"> = (world, caller, input) => {
+  const { heard, progress, hasAnswered } = input;
+  const call = findCall(world, input.call);
+  if (!call) {
+    // It was closed while its message was on the way.
+    if (!isTerminal(heard.state))
+      cancelRemotely(world, remoteRow(world, caller.id), input.call, heard.id);
+    return { isWanted: false };
+  }
+  world.sql.run(
+    `UPDATE remote_calls SET remote_task = ?, remote_context = ?, state = ?, troubled_at = NULL,
+       problem = NULL, request = iif(?, NULL, request) WHERE id = ?`,
+    ...[heard.id, heard.contextId ?? null, heard.state, Number(hasAnswered), call.id],
+  );
+  const task = taskRow(world, call.task);
+  if (call.remote_task === null) emitOn(world, task, "task.sent", { to: caller.id });
+  const attempt = attemptOf(world, call, task);
+  if (attempt) takeReport(world, { id: attempt.id, progress });
+  return { isWanted: attempt !== undefined };
+};
+
+export const relayQuestion: Rule<"remote.ask"> = (world, caller, { id, call, question, print }) => {
+  const { task } = findCall(world, call) ?? {};
+  if (task === undefined) return null;
+  askOrRelay(world, caller, { id, question, expires: defaults.requestExpiry, again: true });
+  const request = requestsOf(world, task).at(-1)?.id ?? null;
+  const query = "UPDATE remote_calls SET question = ?, request = ? WHERE id = ?";
+  world.sql.run(query, print, request, call);
+  return null;
+};
+
+export const hearTrouble: Rule<"remote.fail"> = (world, caller, input) => {
+  const { id, trouble, reason, waitMs } = input;
+  const call = findCall(world, input.call);
+  if (!call) return null;
+  const { patience } = settingsOf(remoteRow(world, call.member));
+  const since = call.troubled_at ?? world.now;
+  const endsAt = since + toMs(patience);
+  const dueAt = Math.min(Math.max(call.due_at, world.now + waitMs), endsAt);
+  const query = "UPDATE remote_calls SET troubled_at = ?, problem = ?, due_at = ? WHERE id = ?";
+  world.sql.run(query, since, reason, dueAt, call.id);
+  if (trouble !== "passing") failCall(world, caller, call, id, trouble, reason);
+  else if (world.now < endsAt) takeReport(world, { id, progress: `Out of reach. ${reason}` });
+  else failCall(world, caller, call, id, trouble, `It was out of reach for ${patience}. ${reason}`);
+  return null;
+};
+
+export function failCall(
+  world: World,
+  caller: Caller,
+  call: CallRow,
+  attempt: string,
+  trouble: Trouble,
+  why: string,
+): void {
+  if (trouble === "spoiled" || trouble === "circle") closeCall(world, call);
+  const reject = trouble === "circle";
+  const name = quote(nameOf(world, call.member));
+  const reason = reject
+    ? IN_A_CIRCLE
+    : cut(`The remote agent ${name} failed. ${why}`, limits.noteChars);
+  failOrDecline(world, caller, { id: attempt, reason, retry: true, reject, holds: "task" });
+}
