@@ -1,4 +1,5 @@
 import { claim, clientFor, finish, newWorld, planOf } from "../../harness.ts";
+import { cardAt, OUTSIDE, routeOutbound } from "../../remotes.ts";
 
 const LONG_TEXT = 300;
 const NAME = "planted";
@@ -135,6 +136,17 @@ async function declare({ admin }) {
   await admin.webhooks.put({ name: NAME, url: "https://receiver.test/never", agent: "dan" });
 }
 
+/** Its role may claim nothing, so it leaves the planted tasks alone. */
+async function remoteAgent({ admin }) {
+  routeOutbound(() => Response.json(cardAt(OUTSIDE)));
+  await admin.remotes.put({
+    name: NAME,
+    role: "idle",
+    url: OUTSIDE,
+    credential: "mk-nobody-credential",
+  });
+}
+
 /** Every id, path, key and word that a reader could ask by, taken from the tables themselves. */
 export async function everythingIn(world) {
   const tables = await world.dump();
@@ -175,7 +187,7 @@ export async function plant() {
   const open = { read: ["shared/", "system/texts/"] };
   const auditor = { instructions: ofRole("instructions"), must: [ofRole("duty")] };
   const world = await newWorld({
-    roles: { worker: open, verifier: open, coordinator: open, auditor },
+    roles: { worker: open, verifier: open, coordinator: open, auditor, idle: { operations: [] } },
     sharing: { longText: LONG_TEXT },
   });
   const [ann, amy, bob, cat, dan] = await Promise.all(
@@ -221,6 +233,7 @@ export async function plant() {
     kinds: ["merge"],
   };
   await world.admin.hosting.put({ agent: "hosted", ...model });
+  await remoteAgent(world);
   await world.settle();
   await world.agent("last");
 
