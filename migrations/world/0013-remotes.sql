@@ -18,7 +18,6 @@ CREATE TABLE remote_calls (
   -- Set before the first message goes out, so it says only that the message may have arrived.
   is_sent INTEGER NOT NULL DEFAULT 0,
   remote_task TEXT,
-  remote_context TEXT,
   state TEXT,
   -- The fingerprint of the question that was last relayed, and the request that awaits sending back.
   question TEXT,

@@ -2,7 +2,7 @@ import type { RoomMessage } from "../protocol/records/rooms.ts";
 import type { Charter } from "../protocol/records/worlds.ts";
 import type { Keyring, MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
-import type { Line } from "./remotes/stages.ts";
+import type { Heard, Line } from "./remotes/stages.ts";
 
 export interface Founding {
   type: "found";
@@ -40,6 +40,7 @@ export type WorldMessage =
   | { type: "trigger.open"; trigger: string }
   | Arrival
   | { type: "card.open" }
+  | Heard
   | { type: "remote.pushed"; call: string };
 
 /** These may overtake each other, so a setting of the alarm has a version, and erasing is for good. */

@@ -32,6 +32,7 @@ import { publicationOf } from "./partners/admitting.ts";
 import { identifyPartner, type PartnerCaller } from "./partners/rows.ts";
 import { fireTrigger, openTrigger } from "./plans/triggers.ts";
 import { react } from "./reactions.ts";
+import { noteCall } from "./remotes/hearing.ts";
 import { hearCancel, hearPushed } from "./remotes/reacting.ts";
 import { isCallId } from "./remotes/rows.ts";
 import { shutOutTenant } from "./rooms/membership.ts";
@@ -154,6 +155,8 @@ export function receive(step: Step, message: WorldMessage): unknown {
       );
     case "card.open":
       return within(step, byItself("message:card"), publicationOf);
+    case "remote.heard":
+      return within(step, byItself("message:remote"), (world) => noteCall(world, message));
     case "remote.pushed":
       return within(step, byItself("message:push"), (world) => hearPushed(world, message.call));
     case "rang":

@@ -55,7 +55,7 @@ import { deleteTrigger, listTriggers, putTrigger } from "./plans/triggers.ts";
 import { listReads } from "./provenance/receipts.ts";
 import { walkProvenance } from "./provenance/walking.ts";
 import { deleteRemote, getRemote, listRemotes, putRemote } from "./remotes/commands.ts";
-import { hearTrouble, noteCall, relayQuestion } from "./remotes/hearing.ts";
+import { hearTrouble, relayQuestion } from "./remotes/hearing.ts";
 import { openRound } from "./remotes/rounds.ts";
 import { sendMessage } from "./replies/asking.ts";
 import { escalateLate } from "./replies/escalating.ts";
@@ -273,7 +273,6 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "remotes.list": listRemotes,
   "remotes.delete": deleteRemote,
   "remote.open": openRound,
-  "remote.note": noteCall,
   "remote.ask": relayQuestion,
   "remote.fail": hearTrouble,
   "events.list": listEvents,

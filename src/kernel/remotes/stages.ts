@@ -34,7 +34,6 @@ export interface DueCall {
   task: string;
   attempt: string;
   remoteTask: string | null;
-  remoteContext: string | null;
   /** Whether an earlier turn may have sent it. */
   wasSent: boolean;
   /** The fingerprint of the question that was last relayed, with its answer until that has gone. */
@@ -69,6 +68,21 @@ interface OnCall {
   call: string;
 }
 
+/**
+ * How a remote task stands. It comes with no token and names no attempt, as either may have ended
+ * while the task was being sent, and the remote task must not be lost with it.
+ */
+export interface Heard {
+  type: "remote.heard";
+  call: string;
+  remoteTask: string;
+  state: RemoteTask["status"]["state"];
+  progress: string;
+  hasAnswered: boolean;
+  /** Set when the remote task is news. The remote agent may since have moved, or been deleted. */
+  startedOn: Line | null;
+}
+
 export interface RemoteStages {
   "remotes.put": [
     Omit<Parsed<"remotes.put">, "credential"> & {
@@ -80,16 +94,6 @@ export interface RemoteStages {
   ];
   /** Renews and claims, and gives the calls that are due. Null if the caller is no remote agent. */
   "remote.open": [object, Round | null];
-  /** It names no attempt, as one that has ended may still have started a remote task. */
-  "remote.note": [
-    {
-      call: string;
-      heard: Pick<RemoteTask, "id" | "contextId"> & { state: RemoteTask["status"]["state"] };
-      progress: string;
-      hasAnswered: boolean;
-    },
-    { isWanted: boolean },
-  ];
   "remote.ask": [OnCall & { question: string; print: string }, null];
   "remote.fail": [OnCall & { reason: string; trouble: Trouble; waitMs: number }, null];
 }

@@ -1,39 +1,46 @@
 import { fingerprint } from "../../kernel/fingerprint.ts";
+import { outputOf } from "../../kernel/refusal.ts";
 import { quoted, RemoteFailure } from "../../kernel/remotes/requests.ts";
 import { IN_A_CIRCLE, type Parcel } from "../../kernel/remotes/stages.ts";
 import type { RemoteMessage, RemoteTask, Sent } from "../../protocol/a2a/replies.ts";
 import { METADATA } from "../../protocol/a2a/wire.ts";
 import { limits } from "../../protocol/limits.ts";
 import { cut } from "../../protocol/text.ts";
-import { ask } from "../objects.ts";
+import { ask, worldStub } from "../objects.ts";
 import type { Errand } from "./errand.ts";
 import { partsOf } from "./packing.ts";
 import { submitResult } from "./results.ts";
 
 /** Moves a call on by one step: sends it, answers it or reads it, and acts on how it then stands. */
 export async function follow(errand: Errand): Promise<void> {
-  const { call, client, sessionFor } = errand;
+  const { call, client } = errand;
   const { task, message } = call.parcel
     ? await begin(errand, call.parcel)
     : { task: await client.get(call.remoteTask ?? ""), message: undefined };
   if (!task) return submitResult(errand, [], message);
 
-  const { id, contextId, status } = task;
-  const isAnswered =
-    status.state === "TASK_STATE_INPUT_REQUIRED" && printOf(task) === call.question;
+  const isRelayed =
+    task.status.state === "TASK_STATE_INPUT_REQUIRED" && printOf(task) === call.question;
   // If it no longer asks, an answer whose reply was lost did arrive.
-  if (isAnswered) await sendAnswer(errand, task);
+  if (isRelayed) await sendAnswer(errand, task);
+  const isWanted = await tellWorld(errand, task);
+  if (isWanted && !isRelayed) await actOn(errand, task);
+}
+
+/** Says whether an attempt still waits for the task. */
+async function tellWorld({ call, line, sessionFor }: Errand, { id, status }: RemoteTask) {
   const words = wordsOf(status.message);
   const standing = status.state.replace("TASK_STATE_", "").toLowerCase().replace("_", "-");
-  const { isWanted } = await ask(sessionFor("tools.call"), "remote.note", {
-    ...{
-      call: call.id,
-      heard: { id, contextId, state: status.state },
-      hasAnswered: call.answer !== null,
-    },
+  const answer = await worldStub(sessionFor("tools.call")).receive({
+    type: "remote.heard",
+    call: call.id,
+    remoteTask: id,
+    state: status.state,
     progress: cut(`The remote task is ${standing}${words && `: ${words}`}`, limits.noteChars),
+    hasAnswered: call.answer !== null,
+    startedOn: call.remoteTask === null ? line : null,
   });
-  if (isWanted && !isAnswered) await actOn(errand, task, words);
+  return outputOf(answer) === true;
 }
 
 /** A message that may have arrived is looked for by its context, as few servers know a repeat by its id. */
@@ -76,8 +83,9 @@ async function sendAnswer({ call, client }: Errand, { id, contextId }: RemoteTas
   });
 }
 
-async function actOn(errand: Errand, task: RemoteTask, words: string): Promise<unknown> {
+async function actOn(errand: Errand, task: RemoteTask): Promise<unknown> {
   const { call, sessionFor } = errand;
+  const words = wordsOf(task.status.message);
   const failure = (what: string) =>
     new RemoteFailure("spoiled", words ? `${what}: ${quoted(words)}` : `${what}.`);
   switch (task.status.state) {

@@ -70,6 +70,7 @@ async function errandOf(
   const credential = line.credential && (await vaultFor(session)).open(line.credential);
   return {
     call,
+    line,
     client: new RemoteClient(outboundOf(session.env), { ...line, credential }, session.signal),
     skill: settings.skill,
     pushTo: line.card.pushes

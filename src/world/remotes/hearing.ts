@@ -1,4 +1,4 @@
-import { IN_A_CIRCLE, type Trouble } from "../../kernel/remotes/stages.ts";
+import { type Heard, IN_A_CIRCLE, type Trouble } from "../../kernel/remotes/stages.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { isTerminal } from "../../protocol/a2a/wire.ts";
 import { toMs } from "../../protocol/durations.ts";
@@ -8,6 +8,7 @@ import { takeReport } from "../attempts/reports.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { askOrRelay, failOrDecline } from "../exchanges/working.ts";
 import { nameOf } from "../members/directory.ts";
+import { redactedValue } from "../sharing/redacting.ts";
 import { emitOn } from "../tasks/announcing.ts";
 import { requestsOf } from "../tasks/requests.ts";
 import { taskRow } from "../tasks/rows.ts";
@@ -23,26 +24,27 @@ import {
 
 // What the service has heard from a remote agent, or has failed to.
 
-export const noteCall: Rule<"remote.note"> = (world, caller, input) => {
-  const { heard, progress, hasAnswered } = input;
-  const call = findCall(world, input.call);
+/** Says whether an attempt still waits for the remote task. */
+export function noteCall(world: World, heard: Heard): boolean {
+  const { remoteTask, state, startedOn } = heard;
+  const call = findCall(world, heard.call);
   if (!call) {
     // It was closed while its message was on the way.
-    if (!isTerminal(heard.state))
-      cancelRemotely(world, remoteRow(world, caller.id), input.call, heard.id);
-    return { isWanted: false };
+    if (startedOn && !isTerminal(state)) cancelRemotely(world, startedOn, heard.call, remoteTask);
+    return false;
   }
   world.sql.run(
-    `UPDATE remote_calls SET remote_task = ?, remote_context = ?, state = ?, troubled_at = NULL,
-       problem = NULL, request = iif(?, NULL, request) WHERE id = ?`,
-    ...[heard.id, heard.contextId ?? null, heard.state, Number(hasAnswered), call.id],
+    `UPDATE remote_calls SET remote_task = ?, state = ?, troubled_at = NULL, problem = NULL,
+       request = iif(?, NULL, request) WHERE id = ?`,
+    ...[remoteTask, state, Number(heard.hasAnswered), call.id],
   );
   const task = taskRow(world, call.task);
-  if (call.remote_task === null) emitOn(world, task, "task.sent", { to: caller.id });
+  if (call.remote_task === null) emitOn(world, task, "task.sent", { to: call.member });
   const attempt = attemptOf(world, call, task);
+  const progress = String(redactedValue(world, heard.progress));
   if (attempt) takeReport(world, { id: attempt.id, progress });
-  return { isWanted: attempt !== undefined };
-};
+  return attempt !== undefined;
+}
 
 export const relayQuestion: Rule<"remote.ask"> = (world, caller, { id, call, question, print }) => {
   const { task } = findCall(world, call) ?? {};

@@ -98,7 +98,7 @@ function handOut(
   world.sql.run(query, world.now + pauseMs, call.task);
   return {
     ...{ id: call.id, wireId: wireId(world, call.id), task: call.task, attempt: attempt.id },
-    ...{ remoteTask: call.remote_task, remoteContext: call.remote_context },
+    remoteTask: call.remote_task,
     ...{ wasSent: call.is_sent === 1, question: call.question, answer: answerOf(world, call) },
     paths: contractOf(world, call.task).artifacts ?? [],
     parcel:

@@ -21,7 +21,6 @@ export interface CallRow {
   member: string;
   is_sent: number;
   remote_task: string | null;
-  remote_context: string | null;
   state: A2aState | null;
   question: string | null;
   request: string | null;
@@ -63,23 +62,13 @@ export function attemptOf(world: World, call: CallRow, task: TaskRow): AttemptRo
 export function closeCall(world: World, call: CallRow): void {
   world.sql.run("DELETE FROM remote_calls WHERE task = ?", call.task);
   if (call.is_sent && !(call.state && isTerminal(call.state)))
-    cancelRemotely(world, remoteRow(world, call.member), call.id, call.remote_task);
+    cancelRemotely(world, lineOf(remoteRow(world, call.member)), call.id, call.remote_task);
 }
 
-export function cancelRemotely(
-  world: World,
-  remote: RemoteRow,
-  call: string,
-  remoteTask: string | null,
-) {
+export function cancelRemotely(world: World, line: Line, call: string, remoteTask: string | null) {
   const { tenant } = world.info;
-  const line = lineOf(remote);
-  post(
-    world,
-    call,
-    { type: "cancel", line, tenant, remoteTask, context: wireId(world, call) },
-    call,
-  );
+  const context = wireId(world, call);
+  post(world, call, { type: "cancel", line, tenant, remoteTask, context }, call);
 }
 
 /** Ids are unique only in their world, and one remote agent may serve many. */
