@@ -50,8 +50,7 @@ export interface Round {
   settings: RemoteSettings;
   origin: string;
   due: DueCall[];
-  /** Its live attempts, due or not, and how often their leases are to be renewed. */
-  held: string[];
+  /** How soon its leases are to be renewed again. */
   beatMs: number;
   next: number | null;
 }
@@ -92,8 +91,11 @@ export interface RemoteStages {
     },
     Output<"remotes.put">,
   ];
-  /** Renews and claims, and gives the calls that are due. Null if the caller is no remote agent. */
-  "remote.open": [object, Round | null];
+  /**
+   * Renews and claims, and gives up to `most` of the calls that are due and not `busy`.
+   * Null if the caller is no remote agent.
+   */
+  "remote.open": [{ busy: string[]; most: number }, Round | null];
   "remote.ask": [OnCall & { question: string; print: string }, null];
   "remote.fail": [OnCall & { reason: string; trouble: Trouble; waitMs: number }, null];
 }

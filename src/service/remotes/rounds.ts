@@ -4,6 +4,7 @@ import { isLasting, isRefusal, problemFrom, Refusal } from "../../kernel/refusal
 import { RemoteClient } from "../../kernel/remotes/client.ts";
 import { RemoteFailure } from "../../kernel/remotes/requests.ts";
 import type { DueCall, Round } from "../../kernel/remotes/stages.ts";
+import { toMs } from "../../protocol/durations.ts";
 import { vaultFor } from "../connections.ts";
 import { ask } from "../objects.ts";
 import { callbackFor } from "./callbacks.ts";
@@ -13,23 +14,41 @@ import { follow } from "./following.ts";
 /** Each may hold a whole reply in memory. */
 const AT_ONCE = 4;
 
-/** One turn of a remote agent's object. Gives the time of the next, or null to wait for a summons. */
+/** While calls are under way, the world is asked this often for more. */
+const LOOK_MS = 1000;
+/** No call is started after this, so that the last has ended within the alarm's fifteen minutes. */
+const OPEN_MS = toMs("5m");
+
+/**
+ * One turn of a remote agent's object, which lasts until no call is under way. A call is taken only
+ * when it can start at once. Gives the time of the next turn, or null to wait for a summons.
+ */
 export async function makeRound(
   sessionFor: SessionFor,
   member: MemberCredential,
 ): Promise<number | null> {
-  const round = await ask(sessionFor("tools.call"), "remote.open", {});
-  if (!round || round.due.length === 0) return round?.next ?? null;
-  const renew = (id: string) => ask(sessionFor("attempts.heartbeat"), "attempts.heartbeat", { id });
-  const beat = setInterval(() => Promise.allSettled(round.held.map(renew)), round.beatMs);
-  const due = round.due.values();
-  const lane = async () => {
-    for (const call of due) await tend(sessionFor, member, round, call);
-  };
-  const outcomes = await Promise.allSettled(Array.from({ length: AT_ONCE }, lane));
-  clearInterval(beat);
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
-  return Date.now();
+  const closesAt = Date.now() + OPEN_MS;
+  const busy = new Map<string, Promise<unknown>>();
+  try {
+    for (;;) {
+      const underWay = [...busy.values()];
+      const wanted = {
+        busy: [...busy.keys()],
+        most: Date.now() < closesAt ? AT_ONCE - busy.size : 0,
+      };
+      const round = await ask(sessionFor("tools.call"), "remote.open", wanted);
+      if (!round) return null;
+      for (const call of round.due) {
+        const tending = tend(sessionFor, member, round, call).then(() => busy.delete(call.id));
+        busy.set(call.id, tending);
+        underWay.push(tending);
+      }
+      if (underWay.length === 0) return round.next;
+      await Promise.race([...underWay, scheduler.wait(Math.min(round.beatMs, LOOK_MS))]);
+    }
+  } finally {
+    await Promise.allSettled(busy.values());
+  }
 }
 
 /** Whatever goes wrong with one call is that call's alone, unless the world itself is away. */

@@ -6,7 +6,7 @@ import type { MemberCaller, Rule, World } from "../context.ts";
 import { forgetSleep, sleep } from "../sleep/sleeping.ts";
 import { sleepOf } from "../sleep/wakes.ts";
 import { within } from "../tasks/attempts.ts";
-import { type AttemptRow, attemptRow, contractOf, taskRow } from "../tasks/rows.ts";
+import { attemptRow, contractOf, taskRow } from "../tasks/rows.ts";
 import { claimFor, freeMember, LEASE } from "./claiming.ts";
 import { failCall } from "./hearing.ts";
 import { answerOf, parcelOf } from "./parcels.ts";
@@ -29,46 +29,41 @@ const heldBy = (world: World, member: string) =>
   world.sql.all<Held>(
     `SELECT remote_calls.*, attempts.id AS attempt FROM attempts
      CROSS JOIN remote_calls ON remote_calls.task = attempts.task AND remote_calls.member = executor
-     WHERE executor = ? AND ended_at IS NULL AND expires_at > ?`,
+     WHERE executor = ? AND ended_at IS NULL AND expires_at > ? ORDER BY due_at, remote_calls.id`,
     ...[member, world.now],
   );
 
-export const openRound: Rule<"remote.open"> = (world, { id }) => {
+export const openRound: Rule<"remote.open"> = (world, { id }, { busy, most }) => {
   const remote = findRemote(world, id);
   const caller = freeMember(world, id);
   if (!remote || !caller) return null;
   const settings = settingsOf(remote);
   for (const call of heldBy(world, id)) keepUp(world, caller, call, settings.timeout);
   world.react();
+  claimUpTo(world, caller, settings.concurrency);
 
-  let room = settings.concurrency - heldBy(world, id).length;
-  while (room > 0 && claimFor(world, caller)) room--;
-  if (room <= 0) forgetSleep(world, id);
-  else if (sleepOf(world, id)?.wake !== null)
-    sleep(world, caller, { mail: false, tasks: ["work"] });
-
-  const held = heldBy(world, id).map((call) => ({
-    call,
-    attempt: attemptRow(world, call.attempt),
-  }));
-  const beatMs = Math.floor(
-    Math.min(...held.map(({ attempt }) => attempt.lease_ms), toMs(LEASE)) / 3,
-  );
-  const times = held.flatMap(({ call, attempt }) => [
-    call.due_at,
-    attempt.started_at + toMs(settings.timeout),
-  ]);
+  const held = heldBy(world, id);
+  const attempts = held.map((call) => attemptRow(world, call.attempt));
+  const shortestLeaseMs = Math.min(toMs(LEASE), ...attempts.map((one) => one.lease_ms));
+  const beatMs = Math.floor(shortestLeaseMs / 3);
+  const readings = held.map((call) => call.due_at);
+  const timeouts = attempts.map((one) => one.started_at + toMs(settings.timeout));
+  const due = held.filter((call) => call.due_at <= world.now && !busy.includes(call.id));
   return {
     ...{ line: lineOf(remote), settings, origin: remote.origin, beatMs },
-    held: held.map(({ attempt }) => attempt.id),
-    due: held
-      .filter(({ call }) => call.due_at <= world.now)
-      .map(({ call, attempt }) =>
-        handOut(world, within(world, caller, attempt), remote, call, attempt),
-      ),
-    next: held.length > 0 ? Math.min(...times, world.now + beatMs) : null,
+    due: due.slice(0, most).map((call) => handOut(world, caller, remote, call)),
+    next: held.length > 0 ? Math.min(...readings, ...timeouts, world.now + beatMs) : null,
   };
 };
+
+/** With room left over, it sleeps until there is work. */
+function claimUpTo(world: World, caller: MemberCaller, concurrency: number): void {
+  let room = concurrency - heldBy(world, caller.id).length;
+  while (room > 0 && claimFor(world, caller)) room--;
+  if (room <= 0) forgetSleep(world, caller.id);
+  else if (sleepOf(world, caller.id)?.wake !== null)
+    sleep(world, caller, { mail: false, tasks: ["work"] });
+}
 
 function keepUp(world: World, caller: MemberCaller, call: Held, timeout: string): void {
   const attempt = attemptRow(world, call.attempt);
@@ -82,13 +77,9 @@ function keepUp(world: World, caller: MemberCaller, call: Held, timeout: string)
 }
 
 /** The next reading is set now, so that a push during this one is not lost. */
-function handOut(
-  world: World,
-  caller: MemberCaller,
-  remote: RemoteRow,
-  call: CallRow,
-  attempt: AttemptRow,
-): DueCall {
+function handOut(world: World, member: MemberCaller, remote: RemoteRow, call: Held): DueCall {
+  const attempt = attemptRow(world, call.attempt);
+  const caller = within(world, member, attempt);
   const most = lineOf(remote).card.pushes ? POLL_MS.pushed : POLL_MS.most;
   const pauseMs = Math.min(
     Math.max(Math.floor((world.now - attempt.started_at) / 4), POLL_MS.least),
