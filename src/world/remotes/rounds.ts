@@ -67,6 +67,8 @@ function claimUpTo(world: World, caller: MemberCaller, concurrency: number): voi
 
 function keepUp(world: World, caller: MemberCaller, call: Held, timeout: string): void {
   const attempt = attemptRow(world, call.attempt);
+  // The failure of an earlier one may have stopped it.
+  if (attempt.outcome !== null) return;
   if (renew(world, { id: attempt.id }).stop) {
     closeCall(world, call);
     letGo(world, taskRow(world, call.task), "released", "The remote task was cancelled.");
