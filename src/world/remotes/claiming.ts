@@ -2,7 +2,6 @@ import { Refusal } from "../../kernel/refusal.ts";
 import { NotYet } from "../../kernel/step.ts";
 import { authorityOf, type MemberCaller, type World } from "../context.ts";
 import { standIn } from "../members/callers.ts";
-import { summon } from "../members/objects.ts";
 import { mayCall } from "../members/roles.ts";
 import { admit } from "../scheduling/admission.ts";
 import { claim, ineligibility, startAttempt } from "../scheduling/claims.ts";
@@ -38,7 +37,6 @@ export function resumeCall(world: World, member: string, task: TaskRow): void {
   const agency = { ...world.agency, actor: member, authority: authorityOf(caller) };
   startAttempt({ ...world, agency }, caller, task, LEASE);
   openCall(world, caller, task.id);
-  summon(world, member);
 }
 
 function openCall(world: World, { id }: MemberCaller, task: string): void {

@@ -20,7 +20,11 @@ export function reviewCall(world: World, id: string): void {
     task.attempt !== null && attemptRow(world, task.attempt).executor !== call.member;
   const isOver = isFinal(task.state) || task.state === "verifying";
   if (isOver || isAnothers || wasToldToStop(world, task)) dropCall(world, call);
-  else if (task.state === "ready" && call.request !== null) resumeCall(world, call.member, task);
+  else if (task.state === "ready") {
+    if (call.request !== null) resumeCall(world, call.member, task);
+    // One that has no room is not asleep, so nothing else would start its turns if they had stopped.
+    summon(world, call.member);
+  }
 }
 
 export function reviewCallOfAttempt(world: World, attempt: string): void {
