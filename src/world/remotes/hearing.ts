@@ -34,10 +34,15 @@ export function noteCall(world: World, heard: Heard): boolean {
     return false;
   }
   world.sql.run(
-    `UPDATE remote_calls SET remote_task = ?, state = ?, troubled_at = NULL, problem = NULL,
-       request = iif(?, NULL, request) WHERE id = ?`,
+    "UPDATE remote_calls SET remote_task = ?, state = ?, request = iif(?, NULL, request) WHERE id = ?",
     ...[remoteTask, state, Number(heard.hasAnswered), call.id],
   );
+  // One that had completed is read again only as its files could not be copied, and may not be yet.
+  if (call.state !== "TASK_STATE_COMPLETED")
+    world.sql.run(
+      "UPDATE remote_calls SET troubled_at = NULL, problem = NULL WHERE id = ?",
+      call.id,
+    );
   const task = taskRow(world, call.task);
   if (call.remote_task === null) emitOn(world, task, "task.sent", { to: call.member });
   const attempt = attemptOf(world, call, task);
