@@ -21,7 +21,7 @@ export interface Parcel {
   /** What is asked comes first. */
   texts: string[];
   input: unknown;
-  dependencies: unknown[];
+  dependencies: { artifacts: string[] }[];
   hops: number;
   /** For the files that it refers to. */
   redaction: RedactionPolicy | null;

@@ -13,35 +13,27 @@ import type { Errand } from "./errand.ts";
 
 /** The texts, the input and the dependencies' results take no more than this many parts. */
 const OTHER_PARTS = 5;
+const MOST_FILES = limits.a2aParts - OTHER_PARTS;
 
 const unsent = (why: string) =>
   new RemoteFailure("spoiled", `The task could not be sent to it. ${why}`);
 
-/** A task as a message's parts. Each reference to an artifact in its data becomes a file, and that file's name. */
-export async function partsOf(errand: Errand, parcel: Parcel): Promise<A2aPart[]> {
-  const files = new Map<string, { name: string; at: ArtifactReference }>();
-  const withNames = (data: unknown) =>
-    JSON.parse(JSON.stringify(data), (_, value) => {
-      if (typeof value !== "string" || !value.startsWith("artifact://")) return value;
-      const at = parseReference(value);
-      if (at.kind !== "artifact") return value;
-      const taken = [...files.values()].map(({ name }) => name);
-      const file = files.get(value) ?? {
-        name: freeName(at.path.split("/").at(-1) ?? "", taken),
-        at,
-      };
-      files.set(value, file);
-      return file.name;
-    });
-  const { texts, input, dependencies } = parcel;
-  const parts: A2aPart[] = [
-    ...texts.map((text) => ({ text })),
-    ...(input === null ? [] : [{ data: withNames(input) }]),
-    ...(dependencies.length === 0 ? [] : [{ data: withNames({ dependencies }) }]),
-  ];
-  const most = limits.a2aParts - OTHER_PARTS;
-  if (files.size > most) throw unsent(`It refers to more than ${most} files.`);
+type Files = Map<string, { name: string; at: ArtifactReference }>;
 
+/** A task as a message's parts. */
+export async function partsOf(errand: Errand, parcel: Parcel): Promise<A2aPart[]> {
+  const files: Files = new Map();
+  const input = JSON.parse(JSON.stringify(parcel.input), (_, value) => attach(files, value));
+  // A result's words may be a remote agent's own, so they do not choose which files leave.
+  const dependencies = parcel.dependencies.map((one) => ({
+    ...one,
+    artifacts: one.artifacts.map((ref) => attach(files, ref)),
+  }));
+  const parts: A2aPart[] = [
+    ...parcel.texts.map((text) => ({ text })),
+    ...(input === null ? [] : [{ data: input }]),
+    ...(dependencies.length === 0 ? [] : [{ data: { dependencies } }]),
+  ];
   let room: number = limits.remoteFileBytes;
   for (const { name, at } of files.values()) {
     const { bytes, mediaType } = await read(errand, parcel, at, room);
@@ -49,6 +41,20 @@ export async function partsOf(errand: Errand, parcel: Parcel): Promise<A2aPart[]
     parts.push({ filename: name, mediaType, raw: bytes.toBase64() });
   }
   return parts;
+}
+
+/** A reference to an artifact joins the files, and becomes that file's name. Any other value stays. */
+function attach(files: Files, value: unknown): unknown {
+  if (typeof value !== "string" || !value.startsWith("artifact://")) return value;
+  const at = parseReference(value);
+  if (at.kind !== "artifact") return value;
+  const known = files.get(value);
+  if (known) return known.name;
+  if (files.size === MOST_FILES) throw unsent(`It refers to more than ${MOST_FILES} files.`);
+  const taken = [...files.values()].map(({ name }) => name);
+  const name = freeName(at.path.split("/").at(-1) ?? "", taken);
+  files.set(value, { name, at });
+  return name;
 }
 
 export function freeName(name: string, taken: string[]): string {
