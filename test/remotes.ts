@@ -21,6 +21,15 @@ export const remoteTask = (state, { text, ...more } = {}) => ({
   ...more,
 });
 
+export const working = remoteTask("WORKING");
+export const done = (...parts) =>
+  remoteTask("COMPLETED", { artifacts: [{ artifactId: "a", parts }] });
+export const BUSY = {
+  SendMessage: { task: working },
+  GetTask: working,
+  CancelTask: remoteTask("CANCELED"),
+};
+
 /** Sends what goes out to `answer`, or to the service itself if it gives nothing. Nothing leaves the test. */
 export function routeOutbound(answer = () => {}) {
   vi.spyOn(globalThis, "fetch").mockImplementation((url, { signal, ...init }) => {

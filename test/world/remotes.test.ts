@@ -14,23 +14,19 @@ import {
   refusal,
 } from "../harness.ts";
 import {
+  BUSY,
   CREDENTIAL,
   cardAt,
+  done,
   OUTSIDE,
   register,
   remoteTask,
   routeOutbound,
   scripted,
   until,
+  working,
 } from "../remotes.ts";
 
-const working = remoteTask("WORKING");
-const done = (...parts) => remoteTask("COMPLETED", { artifacts: [{ artifactId: "a", parts }] });
-const BUSY = {
-  SendMessage: { task: working },
-  GetTask: working,
-  CancelTask: remoteTask("CANCELED"),
-};
 const textAt = (world, path) => world.admin.artifacts.text(path);
 const base64 = (text) => new TextEncoder().encode(text).toBase64();
 
@@ -237,6 +233,22 @@ describe("what goes out", () => {
     expect([headers["x-api-key"], headers.authorization]).toEqual([CREDENTIAL, undefined]);
   });
 
+  test("has an upstream result's files, and none that its words only name", async () => {
+    const script = { SendMessage: { task: done({ text: "Two." }) } };
+    const { world, made, reaches } = await scripted(script, { sends: ["dependencies"] });
+    await world.admin.artifacts.put({ path: "shared/other.txt", body: "Not an input." });
+    const second = { role: "outside", dependsOn: ["first"] };
+    const { tasks } = await world.admin.runs.create(planOf({ first: { role: "worker" }, second }));
+    const { put, submit } = await claim(await world.agent("ada"));
+    await put("shared/made.txt", "Made.");
+    const named = "artifact://shared/other.txt";
+    await submit({ summary: named, output: { named } });
+    await reaches(tasks.second, "completed");
+    const { parts } = made("SendMessage")[0].params.message;
+    expect(parts.flatMap(({ filename }) => filename ?? [])).toEqual(["made.txt"]);
+    expect(parts[1].data.dependencies[0].artifacts).toEqual(["made.txt"]);
+  });
+
   test("is nothing, if it refers to a file that the role may not read", async () => {
     const charter = { roles: { outside: { read: ["shared/open/"] } } };
     const { world, give, made, reaches } = await scripted(BUSY, { charter });
@@ -331,12 +343,19 @@ test.each([
     /could not be copied.* public host/,
   ],
   [
+    "links to a file that never comes",
+    { task: done({ url: `${OUTSIDE}/f` }) },
+    /out of reach for 2m.* could not be copied.* 503/,
+  ],
+  [
     "breaks the contract",
     { task: done({ data: { letters: 3 } }) },
     /does not meet the contract.*words/,
   ],
 ])("a remote agent that %s costs an attempt, with a reason", async (_, SendMessage, words) => {
-  const { world, give, reaches } = await scripted({ ...BUSY, SendMessage }, { timeout: "10m" });
+  const script = { ...BUSY, SendMessage, GetTask: SendMessage.task };
+  const other = () => new Response(null, { status: 503 });
+  const { world, give, reaches } = await scripted(script, { timeout: "10m", other });
   const id = await give({ maxAttempts: 1, contract: { output: { required: ["words"] } } });
   await reaches(id, "failed", "20s");
   const { stopReason, lastAttempt } = await world.task(id);
