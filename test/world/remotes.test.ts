@@ -275,6 +275,7 @@ describe("what comes back", () => {
     const [first, second] = made("SendMessage").map(({ params }) => params.message);
     expect(second.messageId).not.toBe(first.messageId);
     expect(second.parts.at(-1).text).toContain("Count again.");
+    expect(JSON.stringify(second)).not.toContain("vera");
   });
 
   test("may be a bare message, or partial with its gaps", async () => {

@@ -53,10 +53,13 @@ function demandsOf({ contract: { criteria = [], artifacts = [], output } }: Task
     .join("\n\n");
 }
 
+/** A rejection starts by naming its judge. */
+const JUDGE = /^(The \w+) by "[^"]*"/;
+
 function feedbackOf({ lastAttempt, advice }: Task): string {
   const rejection = lastAttempt?.outcome === "rejected" ? lastAttempt.reason : null;
   return [
-    rejection && `An earlier result was turned down: ${rejection}`,
+    rejection && `An earlier result was turned down: ${rejection.replace(JUDGE, "$1")}`,
     advice && `Advice: ${advice}`,
   ]
     .filter(Boolean)
