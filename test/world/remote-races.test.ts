@@ -54,6 +54,19 @@ describe("while a send is on its way to a server that lists no tasks", () => {
   });
 });
 
+test("a card that names another tenant has what is out cancelled, and sent afresh", async () => {
+  const card = {};
+  const { world, give, made, until } = await scripted(BUSY, { card });
+  await give();
+  await until(() => made("GetTask").length).toBeGreaterThan(0);
+  const [usual] = cardAt(`${OUTSIDE}/rpc`).supportedInterfaces;
+  Object.assign(card, { supportedInterfaces: [{ ...usual, tenant: "second" }] });
+  await world.admin.remotes.put({ name: "far", role: "outside", url: OUTSIDE });
+  const tenantsOf = (method) => made(method).map(({ params }) => params.tenant);
+  await until(() => tenantsOf("SendMessage")).toEqual([undefined, "second"]);
+  await until(() => tenantsOf("CancelTask")).toEqual([undefined]);
+});
+
 test("a slow call holds up no other task of its remote agent", async () => {
   const { answer, release } = heldBack({ task: working });
   const SendMessage = ({ message }) =>

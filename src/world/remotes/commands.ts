@@ -23,11 +23,11 @@ export const putRemote: Rule<"remotes.put"> = (world, _, input) => {
       : addMember(world, { id: world.newId("m"), name, role, kind: "agent", skills: [] });
   if (member.role !== role) changeMember(world, member, { role });
 
-  const oldUrl = old && lineOf(old).card.url;
+  const last = old && lineOf(old).card;
   // A change of address sends no credential to a stranger, and leaves no task with the last agent.
-  const isSameOrigin = oldUrl && new URL(oldUrl).origin === new URL(card.url).origin;
+  const isSameOrigin = last && new URL(last.url).origin === new URL(card.url).origin;
   const kept = key === undefined && old && isSameOrigin ? keyOf(old) : (key ?? null);
-  if (old && oldUrl !== card.url) dropCallsOf(world, member.id);
+  if (last && (last.url !== card.url || last.tenant !== card.tenant)) dropCallsOf(world, member.id);
 
   const [cardText, settingsText] = [JSON.stringify(card), JSON.stringify(settings)];
   const isSame =
