@@ -28,7 +28,7 @@ export function outboundOf(env: { ALLOW_LOOPBACK?: string }): Outbound {
 export function addressFault(url: string, allowsLoopback: boolean): string | undefined {
   const writtenHost = WRITTEN_HOST.exec(url)?.[1];
   if (!writtenHost || /[\s\p{Cc}\\]/u.test(url) || !URL.canParse(url)) {
-    return "must be an https URL, such as https://example.com/hook";
+    return "must be an https URL, such as https://example.com/path";
   }
   const { protocol, hostname, username, password } = new URL(url);
   if (username || password) return "must not hold a user name or a password";

@@ -137,6 +137,17 @@ export async function* chunksIn(...chunks: Uint8Array[]) {
   yield* chunks;
 }
 
+export function streamOf(chunks: Chunks["chunks"]): ReadableStream<Uint8Array> {
+  const source = chunks[Symbol.asyncIterator]();
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await source.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+  });
+}
+
 /** All of a body, unless it has more than `most` bytes. */
 export async function bytesIn(
   chunks: Chunks["chunks"],

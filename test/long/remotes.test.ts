@@ -40,6 +40,13 @@ test.each(["1.0", "0.3"])(
     );
     await client.tasks.cancel({ id: waiting.id });
     await expect.poll(agent.states).toEqual(["COMPLETED", "CANCELED"]);
+    await outputOf(
+      sharedworld(
+        ["remotes", "put", "shouter", agent.url, "--role", "loud", "--credential", "null"],
+        { env },
+      ),
+    );
+    expect((await client.remotes.get({ name: "shouter" })).hasCredential).toBe(false);
   },
 );
 

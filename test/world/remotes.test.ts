@@ -56,7 +56,7 @@ describe("registering", () => {
 
   test.each([
     ["no card", () => undefined, /url gives no agent card at .* 404/],
-    ["a page", () => new Response("<html>"), /url .* not valid JSON/],
+    ["a page", () => new Response("<html>"), /url .* not JSON/],
     [
       "gRPC alone",
       () => Response.json({ name: "x", url: "x:1", preferredTransport: "GRPC" }),
@@ -183,7 +183,7 @@ test("worlds that delegate in a circle stop at the hop limit, with one run for e
   );
   for (const [index, world] of worlds.entries()) {
     const { url, token } = await newPartner(worlds[1 - index]);
-    await register(world, { url, credential: token, concurrency: 8 });
+    await register(world, { url, credential: token });
   }
   const { id } = await worlds[0].admin.tasks.create({ title: "Pass it on", role: "outside" });
   await until(worlds, () => worlds[0].stateOf(id)).toBe("failed");
@@ -331,7 +331,7 @@ test.each([
     /401: "\[credential]" Check/,
   ],
   ["says too much", () => new Response("x".repeat(limits.a2aBytes + 1)), /larger than \d+ bytes/],
-  ["sends a page", () => new Response("<html>"), /not valid JSON/],
+  ["sends a page", () => new Response("<html>"), /not JSON/],
   ["sends other JSON", () => Response.json([1]), /there is no result/],
   ["makes up a state", { task: remoteTask("MUSING") }, /task.status.state/],
   ["sends an object as text", { task: done({ text: {} }) }, /parts\[0].text/],
@@ -475,4 +475,58 @@ test("it holds no more tasks than its concurrency, keeps short leases, and then 
   for (const id of ids) await reaches(id, "completed", "250ms");
   expect(await world.events({ types: ["task.claimed"] })).toHaveLength(3);
   await until(() => alarmOf(world.agentStub(far.id))).toBeNull();
+});
+
+test("the credential is taken out of a file that repeats it", async () => {
+  const files = [
+    { raw: base64(`Inline ${CREDENTIAL}.`), filename: "a.txt" },
+    { url: `${OUTSIDE}/b`, filename: "b.txt" },
+  ];
+  const other = () => new Response(`Fetched ${CREDENTIAL}.`);
+  const { world, give, reaches } = await scripted(
+    { SendMessage: { task: done(...files) } },
+    { other },
+  );
+  const id = await give();
+  await reaches(id, "completed");
+  for (const name of ["a.txt", "b.txt"])
+    expect(await textAt(world, `shared/remote/${id}/${name}`)).toMatch(/^\w+ \S*redacted\S*$/i);
+});
+
+test.each([
+  ["a file of another kind", { raw: base64("Oops."), filename: "error.log" }],
+  ["words", { text: "I could not." }],
+])("%s cannot stand in for the PDF that a contract names", async (_, part) => {
+  const { world, give, reaches } = await scripted({ SendMessage: { task: done(part) } });
+  const id = await give({ maxAttempts: 1, contract: { artifacts: ["shared/report.pdf"] } });
+  await reaches(id, "failed");
+  expect((await world.task(id)).stopDetail).toMatch(/lacks "shared\/report.pdf"/);
+});
+
+test("a task whose contract no remote agent could meet is not sent", async () => {
+  const { world, give, made, reaches } = await scripted(BUSY);
+  const id = await give({ contract: { evidence: true } });
+  await reaches(id, "failed");
+  expect((await world.task(id)).stopDetail).toMatch(/not sent.* evidence/);
+  expect(made("SendMessage")).toEqual([]);
+});
+
+test("a credential that ends midway can be put again, and why says what is wrong meanwhile", async () => {
+  const script = { ...BUSY, GetTask: () => new Response(null, { status: 401 }) };
+  const { world, give, reaches, until } = await scripted(script);
+  const id = await give();
+  await until(async () => (await world.admin.tasks.why({ id })).summary).toMatch(
+    /"far" is out of reach.* 401/,
+  );
+  script.GetTask = done({ text: "Two." });
+  await reaches(id, "completed");
+  expect((await world.task(id)).attempts).toBe(1);
+});
+
+test("a declaration is refused if a skill names a plan that there will not be", async () => {
+  const { admin } = await newWorld();
+  const skills = [{ ...SKILL, role: undefined, plan: "nope" }];
+  expect((await refusal(admin.apply({ skills }, { dryRun: true }))).errors).toMatchObject([
+    { field: "skills[0].plan" },
+  ]);
 });

@@ -68,7 +68,9 @@ export function addArguments(command: Command, name: JsonOperation): void {
   const usage: string[] = [];
   for (const { field, isInPath, isAttempt, isWords } of argumentsOf(name)) {
     const term = field.name + (isWords ? "..." : "");
-    const help = isInPath ? field.description : `The same as ${flagOf(field)}.`;
+    const help = isInPath
+      ? field.description
+      : `${field.description} The same as ${flagOf(field)}.`.trim();
     // Optional to the parser, since --from may give it.
     command.argument(`[${term}]`, isAttempt ? `${help} [SHAREDWORLD_ATTEMPT]` : help);
     usage.push(field.required && !isAttempt ? `<${term}>` : `[${term}]`);

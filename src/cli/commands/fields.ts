@@ -75,6 +75,7 @@ export async function readFieldOptions(command: Command, fields: Field[]) {
 
 export async function readField(field: Field, text: string): Promise<unknown> {
   if (LOOSE.includes(field.name)) return readLoosely(flagOf(field), text, field.schema);
+  if (text === "null" && field.schema.anyOf?.some(({ type }) => type === "null")) return null;
   if (SECRET_TEXTS.includes(field.name) && text.startsWith("@")) return readSecret(text.slice(1));
   const shortForm = field.type === "json" && !/^\s*[{@]/.test(text) && SHORT_FORMS[field.name];
   if (shortForm) return shortForm(text);

@@ -24,6 +24,10 @@ export function* faultsIn(declared: Declared, standing: Standing): Generator<Fau
   for (const [name, agent] of Object.entries(declared.agents))
     yield* agentFaults(`agents.${name}`, agent, known, named(standing.agents, name)?.kind);
   yield* hostingFaults(declared, standing);
+  for (const [index, { role, plan }] of (declared.skills ?? []).entries()) {
+    yield* known.role(`skills[${index}].role`, role);
+    yield* known.plan(`skills[${index}].plan`, plan);
+  }
   for (const [name, { role }] of Object.entries(declared.remotes)) {
     yield* known.role(`remotes.${name}.role`, role);
     const isMember = named(standing.agents, name) && !named(standing.remotes, name);

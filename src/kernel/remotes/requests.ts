@@ -67,6 +67,7 @@ export async function requestJson(dialer: Dialer, url: string, init: Init, bytes
     const reply = await request(dialer, url, init, { ms: limits.remoteMs, bytes });
     const text = withoutCredential(dialer, await reply.text());
     if (!reply.ok) throw failureOf(reply, errorIn(text));
+    if (!/^\s*[[{]/.test(text)) throw new RemoteFailure("spoiled", "Its reply is not JSON.");
     const body = parseJson(text, "Its reply");
     if (Object(body).error) throw failureOf(reply, errorIn(text));
     return body;
@@ -93,9 +94,13 @@ export function asFailure(error: unknown): unknown {
   );
 }
 
-function withoutCredential({ credential = "" }: Dialer, text: string): string {
-  if (credential.length < SHORTEST_SECRET) return text;
-  return text.replaceAll(JSON.stringify(credential).slice(1, -1), "[credential]");
+/** What must not come back into the world, though the remote agent repeats it. */
+export const secretOf = ({ credential = "" }: Dialer) =>
+  credential.length < SHORTEST_SECRET ? undefined : credential;
+
+function withoutCredential(dialer: Dialer, text: string): string {
+  const secret = secretOf(dialer);
+  return secret ? text.replaceAll(JSON.stringify(secret).slice(1, -1), "[credential]") : text;
 }
 
 type Said = { code?: unknown; message?: unknown };

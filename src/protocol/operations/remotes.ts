@@ -27,6 +27,7 @@ export const remoteOperations = {
         .string()
         .max(limits.apiKeyChars)
         .trim()
+        .min(1, { error: "is empty", abort: true })
         .regex(/^[ -~]+$/, "must be one line of plain ASCII")
         .nullable()
         .optional()

@@ -26,7 +26,7 @@ export const remoteFields = {
     .int()
     .min(1)
     .max(limits.remoteCalls)
-    .default(4)
+    .default(16)
     .describe("How many tasks it holds at once."),
   timeout: period.default("1h").describe("How long it may take before the attempt fails."),
   patience: duration(0, limits.leaseMaxMs)

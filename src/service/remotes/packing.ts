@@ -71,7 +71,7 @@ async function read(
   room: number,
 ) {
   const { path, version, lines } = at;
-  const tooLarge = () => unsent(`Its files have more than ${limits.remoteFileBytes} bytes.`);
+  const tooLarge = () => unsent(`${path} takes its files past ${limits.remoteFileBytes} bytes.`);
   const download = await getArtifact(sessionFor("artifacts.get", call.attempt), {
     path,
     version,

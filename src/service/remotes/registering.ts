@@ -33,6 +33,9 @@ export const putRemote: Handler<"remotes.put"> = async (session, input, idempote
         "must have no query; a key goes in credential, where it is encrypted",
       );
 
+  if (header === undefined && /^bearer /i.test(credential ?? ""))
+    refuseField("unacceptable", "credential", "must be the token alone, without the word Bearer");
+
   const { env, signal, origin } = session;
   const dialer = { outbound: outboundOf(env), origin: new URL(url).origin, signal, header };
   const read = await readCard({ ...dialer, credential: credential ?? undefined }, url);

@@ -1,4 +1,5 @@
 import { utf8ToBytes } from "@noble/hashes/utils.js";
+import mime from "mime/lite";
 import { z } from "zod";
 import { addressFault, OutboundError } from "../../kernel/outbound.ts";
 import { isRefusal } from "../../kernel/refusal.ts";
@@ -8,6 +9,7 @@ import {
   quoted,
   RemoteFailure,
   request,
+  secretOf,
 } from "../../kernel/remotes/requests.ts";
 import type { RemoteMessage, RemoteTask } from "../../protocol/a2a/replies.ts";
 import { type A2aPart, METADATA } from "../../protocol/a2a/wire.ts";
@@ -15,9 +17,10 @@ import { limits } from "../../protocol/limits.ts";
 import { plainName } from "../../protocol/paths.ts";
 import { cut } from "../../protocol/text.ts";
 import { putArtifact } from "../artifacts.ts";
-import type { Body } from "../bytes.ts";
+import { type Body, chunksOf, streamOf } from "../bytes.ts";
 import { inputOf } from "../input.ts";
 import { ask } from "../objects.ts";
+import { screen } from "../screening.ts";
 import type { Errand } from "./errand.ts";
 import { freeName } from "./packing.ts";
 
@@ -44,9 +47,11 @@ export async function submitResult(
   );
   const said = sort([{ parts: message?.parts ?? [] }]).texts;
   const text = (texts.length > 0 ? texts : said).join("\n\n").trim();
-  const lacksOnlyFile = files.length === 0 && call.paths.length === 1 && texts.length > 0;
-  if (lacksOnlyFile || text.length > limits.textChars)
-    files.push({ name: "result.txt", part: { text } });
+  const [path, another] = call.paths;
+  const standsIn =
+    files.length === 0 && texts.length > 0 && another === undefined && takesText(path);
+  if (standsIn || text.length > limits.textChars)
+    files.push({ name: standsIn ? "result" : "result.txt", part: { text } });
   if (files.length > limits.a2aArtifacts)
     throw new RemoteFailure("spoiled", `It gave more than ${limits.a2aArtifacts} files.`);
 
@@ -66,6 +71,11 @@ export async function submitResult(
   await ask(sessionFor("attempts.submit"), "attempts.submit", result);
 }
 
+const takesText = (path: string | undefined) =>
+  path !== undefined && /^text|json|xml|yaml/.test(mime.getType(path) ?? "text");
+
+const endingOf = (name: string) => /\.\w+$/.exec(name.toLowerCase())?.[0];
+
 /** The text parts of one artifact are chunks of one text, which is a file if it is named like one. */
 function sort(artifacts: RemoteTask["artifacts"]): Sorted {
   const sorted: Sorted = { texts: [], data: [], files: [] };
@@ -84,7 +94,7 @@ function sort(artifacts: RemoteTask["artifacts"]): Sorted {
   return sorted;
 }
 
-/** A path of the contract takes the file of its name, or the only one left. The rest go in the folder. */
+/** A path of the contract takes the file of its name, or the only one left if its ending fits. The rest go in the folder. */
 function placed(files: File[], paths: string[], folder: string): Map<string, File> {
   const lastPart = (path: string) => path.normalize("NFC").split(/[/\\]/).at(-1);
   const places = new Map<string, File>();
@@ -95,7 +105,8 @@ function placed(files: File[], paths: string[], folder: string): Map<string, Fil
     if (file) place(path, file);
   }
   const [[open, another], [only]] = [paths.filter((path) => !places.has(path)), spare];
-  if (open !== undefined && another === undefined && only && spare.size === 1) place(open, only);
+  const isPair = open !== undefined && another === undefined && only && spare.size === 1;
+  if (isPair && [undefined, endingOf(open)].includes(endingOf(only.name))) place(open, only);
   const names: string[] = [];
   for (const file of spare) {
     names.push(freeName(plainName(file.name) ?? "file", names));
@@ -109,7 +120,8 @@ async function copy(errand: Errand, path: string, { name, part }: File, until: n
   const contentType = part.mediaType || undefined;
   try {
     const body = "url" in part ? await fetched(errand, part.url, until) : held(part);
-    await putArtifact(sessionFor("artifacts.put", call.attempt), { path, contentType }, body);
+    const clean = await withoutCredential(errand, body);
+    await putArtifact(sessionFor("artifacts.put", call.attempt), { path, contentType }, clean);
   } catch (error) {
     // An upload takes any break in its body for its sender's doing.
     const failure = isRefusal(error, "malformed_request")
@@ -121,6 +133,15 @@ async function copy(errand: Errand, path: string, { name, part }: File, until: n
       failure.message = `Its file ${quoted(name)} could not be copied. ${failure.message}`;
     throw failure;
   }
+}
+
+async function withoutCredential({ client }: Errand, body: Body): Promise<Body> {
+  const secret = secretOf(client.dialer);
+  if (secret === undefined) return body;
+  const policy = { secrets: false, patterns: [secret.replace(/[^\w ]/g, "\\$&")] };
+  const { chunks, length } = (await screen({ chunks: chunksOf(body), length: body.length }, policy))
+    .body;
+  return { stream: streamOf(chunks), length };
 }
 
 function held(part: { text: string } | { raw: string }): Body {

@@ -160,6 +160,11 @@ export const openHosting: Rule<"hosting.open"> = (world, anyCaller) => {
 
 /** A person is told when a problem starts, and when the agent gives up. */
 export const reportProblem: Rule<"hosting.report"> = (world, { id }, { problem, version }) => {
+  if (problem && findRemote(world, id)) {
+    const name = nameOf(world, id);
+    const text = `The world has stopped calling the remote agent ${quote(name)}. ${problem.detail}`;
+    raise(world, { reason: "remote_failed", subject: id, name, text });
+  }
   const row = findHosting(world, id);
   // It may have been declared again during the turn, to put this very problem right.
   if (!row || (version ?? row.version) !== row.version) return null;

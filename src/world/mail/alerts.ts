@@ -13,6 +13,7 @@ export interface Alert {
     | "firing_failed"
     | "firing_refused"
     | "model_failed"
+    | "remote_failed"
     | "skill_failed"
     | "delivery_failed";
   /** The id of the record that needs looking at, and the name that it goes by. */

@@ -71,7 +71,9 @@ export const hearTrouble: Rule<"remote.fail"> = (world, caller, input) => {
   const dueAt = Math.min(Math.max(call.due_at, world.now + waitMs), endsAt);
   const query = "UPDATE remote_calls SET troubled_at = ?, problem = ?, due_at = ? WHERE id = ?";
   world.sql.run(query, since, reason, dueAt, call.id);
-  if (trouble !== "passing") failCall(world, caller, call, id, trouble, reason);
+  // A credential may be put again while the remote task goes on.
+  const isBorne = trouble === "passing" || (trouble === "denied" && call.remote_task !== null);
+  if (!isBorne) failCall(world, caller, call, id, trouble, reason);
   else if (world.now < endsAt) takeReport(world, { id, progress: `Out of reach. ${reason}` });
   else failCall(world, caller, call, id, trouble, `It was out of reach for ${patience}. ${reason}`);
   return null;

@@ -58,9 +58,12 @@ export const openRound: Rule<"remote.open"> = (world, { id }, { busy, most }) =>
 
 /** With room left over, it sleeps until there is work. */
 function claimUpTo(world: World, caller: MemberCaller, concurrency: number): void {
-  let room = concurrency - heldBy(world, caller.id).length;
-  while (room > 0 && claimFor(world, caller)) room--;
-  if (room <= 0) forgetSleep(world, caller.id);
+  const room = () => concurrency - heldBy(world, caller.id).length;
+  for (let left = room(); left > 0 && claimFor(world, caller); ) left--;
+  for (const call of heldBy(world, caller.id))
+    if (!call.is_sent) checkMeetable(world, caller, call);
+  world.react();
+  if (room() <= 0) forgetSleep(world, caller.id);
   else if (sleepOf(world, caller.id)?.wake !== null)
     sleep(world, caller, { mail: false, tasks: ["work"] });
 }
@@ -76,6 +79,15 @@ function keepUp(world: World, caller: MemberCaller, call: Held, timeout: string)
     const reason = `It had not finished within its timeout of ${timeout}, and was cancelled.`;
     failCall(world, within(world, caller, attempt), call, attempt.id, "spoiled", reason);
   }
+}
+
+/** Nothing leaves of a task whose contract no answer could meet. */
+function checkMeetable(world: World, caller: MemberCaller, call: Held): void {
+  const { evidence, commit } = contractOf(world, call.task);
+  const attempt = attemptRow(world, call.attempt);
+  if (!(evidence || commit) || attempt.outcome !== null) return;
+  const reason = `It was not sent, as no remote agent can give the ${evidence ? "evidence" : "commit"} that the contract asks for.`;
+  failCall(world, within(world, caller, attempt), call, attempt.id, "spoiled", reason);
 }
 
 /** The next reading is set now, so that a push during this one is not lost. */

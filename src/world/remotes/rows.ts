@@ -2,6 +2,7 @@ import type { StoredKey } from "../../kernel/hosting.ts";
 import { post } from "../../kernel/outbox.ts";
 import type { Line } from "../../kernel/remotes/stages.ts";
 import { type A2aState, isTerminal } from "../../protocol/a2a/wire.ts";
+import { toMs } from "../../protocol/durations.ts";
 import type { RemoteSettings } from "../../protocol/records/remotes.ts";
 import type { World } from "../context.ts";
 import { type AttemptRow, attemptRow, type TaskRow } from "../tasks/rows.ts";
@@ -56,6 +57,15 @@ export const callsOf = (world: World, member: string, most = -1) =>
 export function attemptOf(world: World, call: CallRow, task: TaskRow): AttemptRow | undefined {
   const attempt = task.attempt === null ? undefined : attemptRow(world, task.attempt);
   return attempt?.executor === call.member && attempt.outcome === null ? attempt : undefined;
+}
+
+/** When the attempt fails, unless the remote agent has answered by then. */
+export function givesUpAt(world: World, call: CallRow, attempt: AttemptRow): number {
+  const { timeout, patience } = settingsOf(remoteRow(world, call.member));
+  return Math.min(
+    attempt.started_at + toMs(timeout),
+    (call.troubled_at ?? Infinity) + toMs(patience),
+  );
 }
 
 /** Forgets a call, and cancels whatever may still be going on at the other end. */

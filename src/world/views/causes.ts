@@ -12,6 +12,7 @@ import {
   memberView,
   nameOf,
 } from "../members/directory.ts";
+import { callOn, givesUpAt } from "../remotes/rows.ts";
 import { findRoom, floorOf } from "../rooms/rows.ts";
 import { obstacleTo } from "../scheduling/admission.ts";
 import { ineligibility } from "../scheduling/claims.ts";
@@ -63,7 +64,16 @@ export function causeOf(world: World, task: TaskRow & { isVeiled: boolean }): Ca
         holder,
         attempt.expires_at,
       );
-    return cause("attempt", `${holder} is working on it.`, holder, attempt.expires_at);
+    const call = callOn(world, task.id);
+    if (!call) return cause("attempt", `${holder} is working on it.`, holder, attempt.expires_at);
+    const how =
+      call.problem === null ? "has it." : `is out of reach. ${task.isVeiled ? "" : call.problem}`;
+    return cause(
+      "attempt",
+      `The remote agent ${holder} ${how}`.trim(),
+      holder,
+      givesUpAt(world, call, attempt),
+    );
   }
   if (halt) return cause("stopping", "It is about to be cancelled.", "the world", null);
   const blocked = blockedView(world, task);
