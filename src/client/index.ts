@@ -11,6 +11,7 @@ export type { Hosting } from "../protocol/records/hosting.ts";
 export type { Message, Topic } from "../protocol/records/mail.ts";
 export type { Measures } from "../protocol/records/measures.ts";
 export type { Actor, Me, Member } from "../protocol/records/members.ts";
+export type { Activity, GraphNode } from "../protocol/records/overviews.ts";
 export type {
   Contents as PartnerMessage,
   Exchange,

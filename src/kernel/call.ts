@@ -111,6 +111,7 @@ interface Stages {
     { artifact: Artifact } & ({ key: string } | { text: string }),
   ];
   "ticket.redeem": [{ id: string; expiresAt: number }, null];
+  "links.redeem": [{ id: string; expiresAt: number }, Output<"links.redeem">];
   "world.await": [{ id: string; wait: string }, boolean];
   "pass.issue": [object, Pass];
   "resume.situate": [{ tokens: number; seq: number | null }, Situation];

@@ -29,9 +29,9 @@ export type Credential =
   | AttemptCredential
   | PartnerCredential;
 
-/** Stands for its holder's credential once, briefly, and only to open the event stream. */
+/** Stands for its holder's credential once and briefly: to open a stream or, as a link's, to sign in. */
 export interface Ticket {
-  kind: "ticket";
+  kind: "ticket" | "link";
   id: string;
   expiresAt: number;
   worldName: string;

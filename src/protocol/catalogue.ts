@@ -11,6 +11,7 @@ import { knowledgeOperations } from "./operations/knowledge.ts";
 import { mailOperations } from "./operations/mail.ts";
 import { measureOperations } from "./operations/measures.ts";
 import { memberOperations } from "./operations/members.ts";
+import { overviewOperations } from "./operations/overviews.ts";
 import { partnerOperations } from "./operations/partners.ts";
 import { privateOperations } from "./operations/private.ts";
 import { remoteOperations } from "./operations/remotes.ts";
@@ -48,6 +49,7 @@ const declared = {
   ...partnerOperations,
   ...remoteOperations,
   ...eventOperations,
+  ...overviewOperations,
 };
 
 type Declared = typeof declared;

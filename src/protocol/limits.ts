@@ -205,6 +205,7 @@ const table = {
   socketLifeMs: [1 * DAY, "A socket's life; reconnect with the last cursor."],
   streamLifeMs: [5 * MINUTE, "An SSE stream's life, since it keeps its world awake and billed."],
   ticketMs: [30 * SECOND, "A ticket's life, since it travels in a URL."],
+  linkMs: [1 * HOUR, "The life of a link that signs in to the console, once."],
   waitersPerObject: [5000, "Long polls held at once by one world."],
   deliveryTries: [80, "Tries to deliver one outbox row, which spans about three days."],
 } as const satisfies Record<string, readonly [value: number, reason: string]>;

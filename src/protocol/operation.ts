@@ -1,7 +1,7 @@
 import type { z } from "zod";
 
-/** The kinds of token: the operator's, a tenant key, a member's own, an attempt's, and a partner's. */
-export type CallerKind = "operator" | "tenant" | "member" | "attempt" | "partner";
+/** The kinds of token: the operator's, a tenant key, a member's own, an attempt's, a partner's, and a sign-in link's ticket. */
+export type CallerKind = "operator" | "tenant" | "member" | "attempt" | "partner" | "link";
 
 /** The one declaration from which routes, OpenAPI, the client and the commands are made. */
 export interface Operation {

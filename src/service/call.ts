@@ -9,6 +9,7 @@ import { putMount, putTrigger, putWebhook } from "./connections.ts";
 import { withOpenCursor, withSealedCursor } from "./cursors.ts";
 import { putHosting } from "./hosting.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
+import { createLink, redeemLink } from "./links.ts";
 import { ask, askAgent } from "./objects.ts";
 import { putRemote } from "./remotes/registering.ts";
 import { readRoom, say } from "./rooms.ts";
@@ -45,6 +46,8 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "mounts.put": putMount,
   "rooms.messages": readRoom,
   "rooms.say": say,
+  "links.create": createLink,
+  "links.redeem": redeemLink,
   "hosting.put": putHosting,
   "remotes.put": putRemote,
   "partners.create": issuing("partners.create"),

@@ -1,5 +1,5 @@
 import type { Bindings } from "../kernel/bindings.ts";
-import { type Credential, isCredential } from "../kernel/credentials.ts";
+import { type Credential, isCredential, type Ticket } from "../kernel/credentials.ts";
 import { refuse } from "../kernel/refusal.ts";
 import { secretsOf } from "../kernel/secrets.ts";
 import { quote } from "../kernel/suggestions.ts";
@@ -29,6 +29,8 @@ export interface Envelope {
 export interface Session extends Envelope {
   credential: Credential;
   signer: Signer;
+  /** Set if the token was a sign-in link's ticket, which stands for the credential. */
+  link?: Ticket;
 }
 
 const TOKEN_NAMES: Record<CallerKind, string> = {
@@ -37,6 +39,7 @@ const TOKEN_NAMES: Record<CallerKind, string> = {
   member: "a member's token",
   attempt: "an attempt's token",
   partner: "a partner's token",
+  link: "a sign-in link's ticket",
 };
 
 export async function authenticate(envelope: Envelope, token: string): Promise<Session> {

@@ -11,6 +11,7 @@ import rooms from "../../migrations/world/0010-rooms.sql";
 import topology from "../../migrations/world/0011-topology.sql";
 import partners from "../../migrations/world/0012-partners.sql";
 import remotes from "../../migrations/world/0013-remotes.sql";
+import briefs from "../../migrations/world/0014-briefs.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
@@ -99,6 +100,7 @@ export const worldProgram: Program<Caller | PartnerCaller> = {
     topology,
     partners,
     remotes,
+    briefs,
   ],
   timers: Object.fromEntries(
     Object.entries(timerRules).map(([kind, rule]) => [

@@ -5,6 +5,7 @@ import { endBackoff } from "./attempts/failures.ts";
 import { expireLease } from "./attempts/leases.ts";
 import { appendLog, listLog } from "./attempts/logs.ts";
 import { claimWithBrief, getBrief } from "./brief/briefing.ts";
+import { getGiven } from "./brief/given.ts";
 import type { Rule, World } from "./context.ts";
 import { delegate } from "./delegation/delegating.ts";
 import { handOff } from "./delegation/handoff.ts";
@@ -31,7 +32,7 @@ import {
   putHosting,
   reportProblem,
 } from "./hosting/hosting.ts";
-import { createTicket, redeemTicket } from "./log/tickets.ts";
+import { createLink, createTicket, redeemLink, redeemTicket } from "./log/tickets.ts";
 import { acknowledge, getMessage, readInbox } from "./mail/inboxes.ts";
 import { listTopics, subscribe, unsubscribe } from "./mail/topics.ts";
 import { measureRun, measureWorld } from "./measures/measuring.ts";
@@ -113,8 +114,9 @@ import {
 import { missDeadline } from "./tasks/stopping.ts";
 import { attend, listTools } from "./tools/tools.ts";
 import { getTopology } from "./topology/reading.ts";
-import { listEvents } from "./views/events.ts";
+import { listEvents, listLatest } from "./views/events.ts";
 import { getMe, makeTransition } from "./views/me.ts";
+import { listActivity, listGraph } from "./views/overviews.ts";
 import { situate } from "./views/resume.ts";
 import { explainTask } from "./views/why.ts";
 import {
@@ -276,8 +278,14 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "remote.ask": relayQuestion,
   "remote.fail": hearTrouble,
   "events.list": listEvents,
+  "events.latest": listLatest,
   "tickets.create": createTicket,
   "ticket.redeem": redeemTicket,
+  "links.create": createLink,
+  "links.redeem": redeemLink,
+  "runs.graph": listGraph,
+  "agents.activity": listActivity,
+  "brief.given": getGiven,
 };
 
 /** The kinds of timer. The names are stored, so they do not change. */

@@ -6,6 +6,7 @@ import type { Report } from "../../protocol/records/reports.ts";
 import { reportMarkdown } from "../../protocol/report-markdown.ts";
 import { call } from "../../service/call.ts";
 import { openSocket, openWakeSocket, redeem } from "../../service/events.ts";
+import { openLink } from "../../service/links.ts";
 import { openRoomSocket } from "../../service/rooms.ts";
 import { authenticate, type Envelope, type Session } from "../../service/session.ts";
 import { download, upload } from "./artifacts.ts";
@@ -51,6 +52,7 @@ export async function serve(
 
 /** A browser cannot put a header on a stream, so the log and a room also take a ticket in its query. */
 function sessionOf(envelope: Envelope, request: Request, url: URL): Promise<Session> {
+  if (envelope.operation === "links.redeem") return openLink(envelope, bearerToken(request));
   const isStream = ["events.list", "rooms.messages"].includes(envelope.operation);
   const ticket = isStream ? url.searchParams.get("ticket") : null;
   if (ticket === null) return authenticate(envelope, bearerToken(request));

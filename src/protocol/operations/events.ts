@@ -18,6 +18,19 @@ export const eventOperations = {
     }),
     output: page(event),
   },
+  "events.latest": {
+    summary: "Read the event log backwards, from its end.",
+    method: "GET",
+    path: `${W}/events/latest`,
+    object: "world",
+    callers: ANYONE_INSIDE,
+    input: z.strictObject({
+      ...paging,
+      before: z.int().min(1).optional().describe("Only those with a lower `seq`."),
+      ...eventFilter,
+    }),
+    output: page(event),
+  },
   "tickets.create": {
     summary: "Get a single-use ticket, with which a browser opens the event stream.",
     method: "POST",

@@ -77,7 +77,7 @@ export const taskOperations = {
   },
   "tasks.list": {
     ...inWorld,
-    summary: "List tasks, oldest first. The root of a plan is listed as a run, and not here.",
+    summary: "List tasks, oldest first. The root of a plan is listed only for the kind `group`.",
     method: "GET",
     path: `${W}/tasks`,
     input: z.strictObject({

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { jsonObject, time } from "../values.ts";
 import { commit } from "./commits.ts";
+import { memberKind } from "./members.ts";
 import { account, failurePolicy } from "./policies.ts";
 import { request } from "./requests.ts";
 import { contract, result, usage } from "./results.ts";
@@ -199,6 +200,7 @@ export const task = z
     role: z.string().nullable(),
     skill: z.string().nullable(),
     assignee: z.string().nullable().describe("The member's name."),
+    needs: memberKind.nullable().describe("The kind of member that must take it, if not any."),
     priority: z.int(),
     lease: z.string(),
     maxAttempts: z.int(),

@@ -17,6 +17,7 @@ import { attemptRow, liveAttemptsOf, namedTask, taskRow } from "../tasks/rows.ts
 import { taskView } from "../tasks/views.ts";
 import { findingParts } from "./findings.ts";
 import { fit, type Placed, textOf } from "./fitting.ts";
+import { keep } from "./given.ts";
 import type { Part } from "./items.ts";
 import { knowledgeParts } from "./knowledge.ts";
 import { isJudging, mailPart } from "./mail.ts";
@@ -83,6 +84,7 @@ export function briefFor(world: World, asker: Caller, asked: Asked): Brief {
     if (item.glance) noteServed(world, caller, item.glance);
     if (item.isServing) noteServing(world, caller, item.ref, "read");
   }
+  if (caller.attempt && caller.attempt.task === id) keep(world, caller.attempt.id, brief);
   return brief;
 }
 

@@ -1,4 +1,4 @@
-import { type PageSize, scan } from "../../kernel/pages.ts";
+import { type PageSize, type Paging, pageOf, scan } from "../../kernel/pages.ts";
 import { refuseField } from "../../kernel/refusal.ts";
 import { quote, suggest } from "../../kernel/suggestions.ts";
 import { covers } from "../../protocol/catalogue.ts";
@@ -48,32 +48,59 @@ export function seqOf(world: World, cursor: string | undefined): number {
   refuseField("invalid_cursor", "cursor", message);
 }
 
+type Completing = (event: WorldEvent) => WorldEvent;
+
 /** The next events that the caller may see, each passed through `complete`. */
 export function readLog(
   world: World,
   caller: Caller,
-  { after, run, subject, types, othersOnly, ...size }: LogQuery,
-  complete: (event: WorldEvent) => WorldEvent,
+  query: LogQuery,
+  complete: Completing,
 ): Page<WorldEvent> {
-  checkTypes(types, "types");
-  const isWanted = (row: EventRow) =>
-    (run === undefined || row.run === run) &&
-    (subject === undefined || row.subject === subject) &&
-    (types === undefined || types.some((pattern) => covers(pattern, row.type))) &&
-    !(othersOnly && isOwn(world, caller, row));
   const listing = {
+    ...shownBy(world, caller, query, complete),
     rows: (seq: number, count: number) =>
       world.sql.all<EventRow>(
         "SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?",
         seq,
         count,
       ),
+  };
+  const { items, position, hasMore } = scan(listing, query.after, query);
+  return { items, cursor: cursorOf(world, position), hasMore };
+}
+
+/** As `readLog`, from `before` back to `after`. */
+export function readLogBackwards(
+  world: World,
+  caller: Caller,
+  query: LogQuery & Paging & { before?: number | undefined },
+  complete: Completing,
+): Page<WorldEvent> {
+  return pageOf("latest", query, {
+    ...shownBy(world, caller, query, complete),
+    origin: query.before ?? Number.MAX_SAFE_INTEGER,
+    rows: (seq: number, count) =>
+      world.sql.all<EventRow>(
+        "SELECT * FROM events WHERE seq < ? AND seq > ? ORDER BY seq DESC LIMIT ?",
+        ...[seq, query.after, count],
+      ),
+  });
+}
+
+function shownBy(world: World, caller: Caller, query: LogQuery, complete: Completing) {
+  const { run, subject, types, othersOnly } = query;
+  checkTypes(types, "types");
+  const isWanted = (row: EventRow) =>
+    (run === undefined || row.run === run) &&
+    (subject === undefined || row.subject === subject) &&
+    (types === undefined || types.some((pattern) => covers(pattern, row.type))) &&
+    !(othersOnly && isOwn(world, caller, row));
+  return {
     position: (row: EventRow) => row.seq,
     view: (row: EventRow) =>
       isWanted(row) && isVisible(world, caller, row) ? complete(eventView(world, row)) : undefined,
   };
-  const { items, position, hasMore } = scan(listing, after, size);
-  return { items, cursor: cursorOf(world, position), hasMore };
 }
 
 export function canSeeEvent(world: World, caller: Caller, seq: number): boolean {

@@ -75,6 +75,12 @@ export function actorOf(step: Step, id: string): Actor {
   return { id, name: kind, kind };
 }
 
+export function membersAfter(step: Step, after: string, count: number): MemberRow[] {
+  const query =
+    "SELECT * FROM members WHERE folded_name > ? AND state != 'retired' ORDER BY folded_name LIMIT ?";
+  return step.sql.all<MemberRow>(query, after, count);
+}
+
 /** The members of a role, by name. */
 export function membersOf(step: Step, role: string, after: string, count: number): MemberRow[] {
   return step.sql.all<MemberRow>(
@@ -138,11 +144,7 @@ export const listAgents: Rule<"agents.list"> = (world, _, { role, parent, ...pag
     rows(after: string, count) {
       if (parent !== undefined) return spawnedBy(world, parent, after, count);
       if (role !== undefined) return membersOf(world, role, after, count);
-      return world.sql.all<MemberRow>(
-        "SELECT * FROM members WHERE folded_name > ? AND state != 'retired' ORDER BY folded_name LIMIT ?",
-        after,
-        count,
-      );
+      return membersAfter(world, after, count);
     },
     position: (row) => row.folded_name,
     view: (row) => (role === undefined || sameName(role, row.role) ? memberView(row) : undefined),

@@ -67,7 +67,7 @@ export const listTasks: Rule<"tasks.list"> = (
         : assignedTo(world, member, after, count, run, state),
     position: (row) => row.seq,
     view: (row) =>
-      row.kind === "group" || row.kind !== (kind ?? row.kind) || !knowsOf(world, caller, row.id)
+      (kind ? row.kind !== kind : row.kind === "group") || !knowsOf(world, caller, row.id)
         ? undefined
         : taskView(world, caller, row.id),
   });

@@ -162,6 +162,7 @@ export function taskView(world: World, caller: Caller, id: string): Task {
     role,
     skill,
     assignee: task.assignee && nameOf(world, task.assignee),
+    needs: task.needs,
     priority,
     lease: toDuration(task.lease_ms),
     maxAttempts: task.max_attempts,
