@@ -9,6 +9,8 @@ const UNDERSTOOD = [
   "durable_objects",
   "migrations",
   "r2_buckets",
+  // The local server reads these files itself.
+  "assets",
 ];
 
 /** Miniflare's options for the Worker that wrangler.toml describes. */

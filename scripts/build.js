@@ -21,6 +21,7 @@ const SOURCES = [
   "package-lock.json",
   "tsconfig.base.json",
   "tsconfig.types.json",
+  "tsconfig.console.json",
 ];
 
 const read = (file) => fs.readFileSync(join(root, file), "utf8");
@@ -67,6 +68,19 @@ async function bundle(outdir) {
     platform: "neutral",
     target: "es2022",
     external,
+  });
+  await esbuild.build({
+    ...each,
+    outdir: join(outdir, "console"),
+    entryPoints: {
+      console: "src/console/main.tsx",
+      index: "src/console/index.html",
+      icon: "src/console/icon.svg",
+    },
+    loader: { ".html": "copy", ".svg": "copy" },
+    tsconfig: "tsconfig.console.json",
+    target: "es2023",
+    minify: true,
   });
 }
 

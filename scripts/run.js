@@ -28,10 +28,13 @@ const scripts = {
   },
   lint,
   format: () => tool("biome", ["check", "--write", ...args]),
-  wrangler: () => tool("wrangler", args),
+  async wrangler() {
+    await build();
+    tool("wrangler", args);
+  },
   typecheck() {
-    tool("tsc", ["-p", "tsconfig.json", ...args]);
-    tool("tsc", ["-p", "tsconfig.node.json", ...args]);
+    for (const config of ["tsconfig.json", "tsconfig.node.json", "tsconfig.console.json"])
+      tool("tsc", ["-p", config, ...args]);
   },
 };
 
@@ -59,7 +62,9 @@ async function buildAndEnter(file, argv) {
   await enter(file, argv);
 }
 
-function vitest(argv) {
+async function vitest(argv) {
+  // wrangler.toml names the built console.
+  await build();
   process.env.SHAREDWORLD_USER_PATH = process.env.PATH;
   process.env.PATH = pathWithThisNode();
   return enter("node_modules/vitest/vitest.mjs", ["run", ...argv]);

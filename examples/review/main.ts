@@ -22,6 +22,7 @@ interface Flags extends SharedFlags {
   series?: string;
   exclude?: string[];
   dismiss?: string[];
+  approve?: boolean;
 }
 
 const REVIEW: Example = {
@@ -36,6 +37,7 @@ const flags = exampleCommand("review", "Review the commits that a branch adds to
   .option("--exclude <PATTERN>", "leave out these paths; can be repeated", repeated)
   .option("--series <NAME>", "which reviews share dismissals (default: the branch's name)")
   .option("--dismiss <ID>", "drop a finding from now on; can be repeated", repeated)
+  .option("--approve", "wait for you to approve the review in the console")
   .parse()
   .opts<Flags>();
 
@@ -52,6 +54,7 @@ function planFor(title: string, series: string): Plan {
     title: "Check each finding",
     assignee: "verifier",
     dependsOn: aspects,
+    contract: { approval: flags.approve },
   };
   return { title, series, tasks: [...seats, verify] };
 }
@@ -83,6 +86,7 @@ await runExample(async () => {
   const client = await openWorld(REVIEW, root, flags);
   for (const id of flags.dismiss ?? []) await dismiss(client, id);
   const change = await shareChange(client, diff, snapshotOf(root, head));
+  if (flags.approve) console.error(`Watch, and approve, at ${(await client.links.create({})).url}`);
   await startTeam(client, [
     ...Object.entries(ASPECTS).map(([aspect, rules]) => ({
       agent: aspect,

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { applyCommand } from "./commands/apply.ts";
+import { consoleCommand } from "./commands/console.ts";
 import { doctorCommand } from "./commands/doctor.ts";
 import { eventsCommand } from "./commands/events.ts";
 import { initCommand } from "./commands/init.ts";
@@ -41,6 +42,7 @@ export function createProgram(): Command {
     workCommand(),
     sleepCommand(),
     statusCommand(),
+    consoleCommand(),
     whyCommand(),
     eventsCommand(),
     ...shortcutCommands(),

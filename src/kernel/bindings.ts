@@ -37,6 +37,7 @@ export interface Bindings {
   ROOMS: { getByName(address: string): RoomStub };
   TENANTS: { getByName(foldedName: string): TenantStub };
   ARTIFACTS: R2Bucket;
+  CONSOLE: Pick<Fetcher, "fetch">;
   TOKEN_SECRET?: string;
   OPERATOR_TOKEN?: string;
   /** Where outsiders reach the service, if that is not where a request says it was sent. */

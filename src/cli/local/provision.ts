@@ -5,13 +5,14 @@ const WORLD = "default";
 
 /**
  * Sees to it that the tenant and its world exist, and returns a live tenant key: the stored one if
- * it still works. Each step may have been done already, by a start that was killed halfway.
+ * it still works, and a link to the console.
+ * Each step may have been done already, by a start that was killed halfway.
  */
 export async function provision(
   url: string,
   operatorToken: string,
   storedKey: string | undefined,
-): Promise<string> {
+): Promise<{ tenantKey: string; link: string }> {
   const operator = createClient({ url, token: operatorToken, world: WORLD, retryFor: "1s" });
   const isUsable = storedKey !== undefined && (await isLive(operator, storedKey));
   const key = isUsable ? storedKey : await issueKey(operator);
@@ -19,7 +20,7 @@ export async function provision(
   await tenant.worlds.create({ name: WORLD }).catch((error: unknown) => {
     if (!isRefusal(error, "name_taken")) throw error;
   });
-  return key;
+  return { tenantKey: key, link: (await tenant.links.create({})).url };
 }
 
 async function isLive(operator: Client, token: string): Promise<boolean> {

@@ -38,10 +38,13 @@ function endWithWorkerd(): void {
   });
 }
 
-function greeting(url: string, folder: string): string {
+function greeting({ url, link }: LocalServer, folder: string): string {
   const command = process.env.npm_lifecycle_event ? "npx sharedworld" : "sharedworld";
   return `sharedworld is serving at ${url}
 Data and credentials.json are in ${folder}
+
+Open the console; this link works once, and \`${command} console\` prints another:
+  ${link}
 
 Next, in another terminal:
   ${command} run PLAN.yaml      start a plan and watch it
@@ -56,7 +59,7 @@ endWithWorkerd();
 try {
   const folder = openDataFolder(dataDir);
   server = await startServer(folder, Number(port), publicOrigin);
-  console.log(greeting(server.url, folder.path));
+  console.log(greeting(server, folder.path));
 } catch (error) {
   fail(error);
 }

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
+import { consoleFile } from "./assets.ts";
 import { findLocalCredentials, saveCredentials } from "./credentials.ts";
 import type { DataFolder } from "./data-folder.ts";
 import { provision } from "./provision.ts";
@@ -10,6 +11,8 @@ declare const WORKER_OPTIONS: { name: string; bindings: Record<string, string> }
 
 export interface LocalServer {
   url: string;
+  /** Opens the console, signed in. */
+  link: string;
   stop(): Promise<void>;
 }
 
@@ -29,11 +32,13 @@ export async function startServer(
     throw new Error(`Cannot start on the data in ${folder.path}. ${advice}`, { cause });
   };
   const workerd = await miniflare.unsafeGetDirectURL().catch(explain);
-  const tenantKey = await provision(workerd.origin, operatorToken, storedKey).catch(explain);
+  const { tenantKey, link } = await provision(workerd.origin, operatorToken, storedKey).catch(
+    explain,
+  );
 
   saveCredentials(folder.path, { url, operatorToken, tenantKey });
   open(Number(workerd.port));
-  return { url, stop: () => miniflare.dispose() };
+  return { url, link, stop: () => miniflare.dispose() };
 }
 
 function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
@@ -46,6 +51,7 @@ function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
       PUBLIC_ORIGIN: publicOrigin,
       ALLOW_LOOPBACK: "true",
     },
+    serviceBindings: { CONSOLE: consoleFile },
     modulesRoot: fileURLToPath(new URL(".", import.meta.url)),
     modules: [{ type: "ESModule", path: fileURLToPath(new URL("./worker.js", import.meta.url)) }],
     resourcePersistencePath: storage,

@@ -5,11 +5,13 @@ import { secretsOf } from "../../kernel/secrets.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { catalogue, operationNames } from "../../protocol/catalogue.ts";
 import { takesTheRest } from "../../protocol/operation.ts";
+import { CONSOLE_PATH } from "../../protocol/records/overviews.ts";
 import { A2A_PATH } from "../../protocol/records/partners.ts";
 import { CALLBACK_PATH } from "../../protocol/records/remotes.ts";
 import { TRIGGER_PATH } from "../../protocol/records/stored-plans.ts";
 import { takePush } from "../../service/remotes/callbacks.ts";
 import { takeDelivery } from "../../service/triggers.ts";
+import { serveConsole } from "./console.ts";
 import { nearestRoute } from "./nearest-route.ts";
 import { openApi } from "./openapi.ts";
 import { jsonReply, problemReply } from "./replies.ts";
@@ -28,6 +30,8 @@ app.use(async (context, next) => {
 
 app.get("/healthz", () => jsonReply({ status: "ok" }));
 app.get("/openapi.json", () => jsonReply(openApi()));
+app.get("/", (context) => context.redirect(`${CONSOLE_PATH}/`));
+app.get(`${CONSOLE_PATH}/*`, ({ req, env }) => serveConsole(req.raw, env));
 // These are loaded on first use, as they would slow every cold start.
 app.all(`${routeOf(A2A_PATH)}/*`, async (context) =>
   (await import("../a2a/endpoint.ts")).serveA2a(context),

@@ -1,0 +1,92 @@
+import { createContext } from "preact";
+import {
+  type Client,
+  type Dispute,
+  type Input,
+  isRefusal,
+  type Member,
+  type Task,
+} from "../../client/index.ts";
+import { sameName } from "../../protocol/names.ts";
+import { fieldOf } from "../format.ts";
+import { firstOf, type Loading, ofTypes, type Some, useQuery } from "../query.ts";
+import { useWorld } from "../world.ts";
+
+/** Of each sort. More come into view as these are dealt with. */
+const MOST = 50;
+const MEMBERS_READ = 1000;
+
+export interface Needs {
+  asked: Task[];
+  disputes: Dispute[];
+  blocked: Task[];
+  members: Member[];
+  count: number;
+  hasMore: boolean;
+}
+
+export const NeedsContext = createContext<Loading<Needs>>({ data: undefined, error: undefined });
+
+export function useNeeds(): Loading<Needs> {
+  const { client } = useWorld();
+  return useQuery(() => needsIn(client), [], {
+    on: ofTypes("task.", "run.", "dispute.", "agent."),
+  });
+}
+
+export function isAddressedTo({ assignee, role, skill }: Task, member: Member): boolean {
+  const has = (wanted: string | null, held: string[]) =>
+    wanted === null || held.some((one) => sameName(one, wanted));
+  return (
+    member.state === "active" &&
+    has(assignee, [member.name]) &&
+    has(role, [member.role]) &&
+    has(skill, member.skills)
+  );
+}
+
+/** What is addressed to agents is theirs, and a question to a partner is addressed to no member at all. */
+export function isForPeople(task: Task, members: Member[]): boolean {
+  if (task.state !== "ready" || task.stopping) return false;
+  if (task.needs !== null) return task.needs === "person";
+  if (!["question", "approval", "arbitration", "review"].includes(task.kind)) return false;
+  const addressed = members.filter((member) => isAddressedTo(task, member));
+  const people = addressed.filter(({ kind }) => kind === "person");
+  if (task.kind === "review" || task.assignee !== null)
+    return people.length > 0 && people.length === addressed.length;
+  return people.length > 0 || addressed.length === 0 || (task.role ?? task.skill) === null;
+}
+
+/** A role may not be let to read a list, and then there is nothing in it for its member. */
+const orNone = <Item>(some: Promise<Some<Item>>) =>
+  some.catch((error: unknown): Some<Item> => {
+    if (isRefusal(error, "not_permitted")) return { items: [], hasMore: false };
+    throw error;
+  });
+
+export async function needsIn(client: Client): Promise<Needs> {
+  const tasks = (filter: Input<"tasks.list">) =>
+    orNone(firstOf((paging) => client.tasks.list({ ...filter, ...paging }), MOST));
+  const disputesIn = (state: Dispute["state"]) =>
+    orNone(firstOf((paging) => client.disputes.list({ state, ...paging }), MOST));
+  const kinds = ["approval", "question", "arbitration", "review"] as const;
+  const [members, ready, blocked, disputed] = await Promise.all([
+    orNone(firstOf(client.agents.list, MEMBERS_READ)),
+    Promise.all(kinds.map((kind) => tasks({ state: "ready", kind }))),
+    Promise.all([tasks({ state: "blocked" }), tasks({ state: "blocked", kind: "group" })]),
+    Promise.all([disputesIn("open"), disputesIn("unresolved")]),
+  ]);
+  const itemsOf = <Item>(lists: Some<Item>[]) => lists.flatMap(({ items }) => items);
+  // A dispute is settled on its own card, which shows its sides.
+  const asked = itemsOf(ready).filter(
+    (task) => isForPeople(task, members.items) && fieldOf(task.input, "sides") === undefined,
+  );
+  const disputes = itemsOf(disputed).filter(
+    ({ state, step }) => state === "unresolved" || step === "person",
+  );
+  return {
+    ...{ asked, disputes, blocked: itemsOf(blocked), members: members.items },
+    count: asked.length + disputes.length + itemsOf(blocked).length,
+    hasMore: [...ready, ...blocked, ...disputed].some(({ hasMore }) => hasMore),
+  };
+}

@@ -1,0 +1,146 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { messageOf } from "../format.ts";
+import { type Loading, useChoices } from "../query.ts";
+
+interface Headed {
+  title: string;
+  actions?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+let isFirstPage = true;
+
+/** A view. Coming to one moves the focus to its heading, as loading a page would. */
+export function Page({ title, actions, about, children }: Headed & { about?: ComponentChildren }) {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    document.title = `${title} · sharedworld`;
+  }, [title]);
+  useEffect(() => {
+    if (!isFirstPage) heading.current?.focus({ preventScroll: true });
+    isFirstPage = false;
+    scrollTo(0, 0);
+  }, []);
+  return (
+    <>
+      <header class="page-head">
+        <div>
+          <h1 ref={heading} tabIndex={-1}>
+            {title}
+          </h1>
+          {about && <div class="row muted">{about}</div>}
+        </div>
+        {actions && <div class="row">{actions}</div>}
+      </header>
+      {children}
+    </>
+  );
+}
+
+export function Section({ title, actions, children }: Headed) {
+  return (
+    <section class="section">
+      <header class="row spread">
+        <h2>{title}</h2>
+        {actions}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** A section within a card. */
+export function Part({ title, children }: Headed) {
+  return (
+    <section class="part stack">
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+/** What it holds is not read until it is opened. */
+export function Fold({ title, children }: Headed) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>{title}</summary>
+      {isOpen && children}
+    </details>
+  );
+}
+
+export function Problem({ error }: { error: unknown }) {
+  return (
+    <p class="notice tone-bad" role="alert">
+      {messageOf(error)}
+    </p>
+  );
+}
+
+/** What was last read stays up through a failure, which the banner reports. */
+export function Loaded<Data>(props: {
+  query: Loading<Data>;
+  children: (data: Data) => ComponentChildren;
+}) {
+  const { data, error } = props.query;
+  if (data !== undefined) return <>{props.children(data)}</>;
+  return error ? <Problem error={error} /> : <p class="muted loading">Loading…</p>;
+}
+
+export function Tabs(props: {
+  label: string;
+  tabs: [label: string, href: string, isCurrent: boolean][];
+}) {
+  return (
+    <nav class="tabs" aria-label={props.label}>
+      {props.tabs.map(([label, href, isCurrent]) => (
+        <a key={label} href={href} aria-current={isCurrent ? "page" : undefined}>
+          {label}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+/** A choice that is kept in the address, under `name`. With no options it takes text. */
+export function Filter(props: { name: string; label: string; options?: readonly string[] }) {
+  const { name, label, options } = props;
+  const { given, choose } = useChoices();
+  const value = given[name] ?? "";
+  const set = (event: { currentTarget: { value: string } }) =>
+    choose({ [name]: event.currentTarget.value.trim(), show: undefined });
+  if (!options)
+    return (
+      <input
+        key={value}
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        defaultValue={value}
+        onChange={set}
+      />
+    );
+  return (
+    <select aria-label={label} value={value} onChange={set}>
+      <option value="">{label}: any</option>
+      {options.map((option) => (
+        <option key={option}>{option}</option>
+      ))}
+    </select>
+  );
+}
+
+/** How many items a list is to show, which `More` raises. */
+export const useShown = (usual: number) => Math.floor(Number(useChoices().given.show)) || usual;
+
+export function More({ hasMore, shown }: { hasMore: boolean; shown: number }) {
+  const { choose } = useChoices();
+  if (!hasMore) return null;
+  return (
+    <button type="button" class="more" onClick={() => choose({ show: shown * 2 })}>
+      Show more
+    </button>
+  );
+}

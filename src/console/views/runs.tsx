@@ -1,0 +1,155 @@
+import { useContext } from "preact/hooks";
+import { isFinal, type Run } from "../../client/index.ts";
+import { duration, number, spend, sumOf, words } from "../format.ts";
+import { NeedsContext } from "../needs/finding.ts";
+import { Action } from "../parts/action.tsx";
+import { Badge, Empty, Progress, Stat, Time, Verbatim } from "../parts/basics.tsx";
+import { Field } from "../parts/form.tsx";
+import { Loaded, More, Page, useShown } from "../parts/page.tsx";
+import { Table } from "../parts/table.tsx";
+import { firstOf, ofTypes, USAGE_MS, useQuery } from "../query.ts";
+import { useWorld } from "../world.ts";
+
+const DAY_MS = 86_400_000;
+
+export function Runs() {
+  const { client, to } = useWorld();
+  const shown = useShown(50);
+  const freshness = { on: ofTypes("run.", "task."), everyMs: USAGE_MS };
+  const runs = useQuery(() => firstOf(client.runs.list, shown), [shown], freshness);
+  const actions = (
+    <>
+      <Action
+        label="Stop the world"
+        kind="danger"
+        ask="Stop the world?"
+        run={({ reason }) => client.worlds.stop({ reason })}
+      >
+        <p>No work starts, and every live attempt is told to stop. Resuming undoes it.</p>
+        <Field name="reason" label="Reason" />
+      </Action>
+      <a class="button primary" href={to("start")}>
+        Start a run
+      </a>
+    </>
+  );
+  return (
+    <Page title="Runs" actions={actions}>
+      <Loaded query={runs}>
+        {({ items, hasMore }) =>
+          items.length === 0 ? (
+            <GettingStarted />
+          ) : (
+            <>
+              <Day runs={items} hasMore={hasMore} />
+              <RunTable runs={items} />
+              <More hasMore={hasMore} shown={shown} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+/** The last day at a glance, as far as the runs that are listed go. */
+function Day({ runs, hasMore }: { runs: Run[]; hasMore: boolean }) {
+  const { to } = useWorld();
+  const needs = useContext(NeedsContext).data;
+  const day = runs.filter(({ endedAt }) => !endedAt || Date.parse(endedAt) > Date.now() - DAY_MS);
+  const isCut = hasMore && day.at(-1) === runs.at(-1);
+  const span = isCut ? `latest ${runs.length}` : "24 h";
+  const count = (isCounted: (run: Run) => boolean) => number(day.filter(isCounted).length);
+  return (
+    <div class="stats">
+      <Stat label="Needs you" href={to("needs")}>
+        {needs ? number(needs.count) : "–"}
+      </Stat>
+      <Stat label="Under way">{count(({ state }) => !isFinal(state))}</Stat>
+      <Stat label={`Completed, ${span}`}>{count(({ state }) => state === "completed")}</Stat>
+      <Stat label={`Fell short, ${span}`}>
+        {count(({ state }) => isFinal(state) && state !== "completed")}
+      </Stat>
+      <Stat label={`Spent, ${span}`}>{spend(sumOf(day.map((run) => run.usage)))}</Stat>
+    </div>
+  );
+}
+
+export const standingOf = (run: Pick<Run, "state" | "paused" | "stopping">) =>
+  (run.stopping && "stopping") || (run.paused && "paused") || run.state;
+
+function RunTable({ runs }: { runs: Run[] }) {
+  const { to } = useWorld();
+  return (
+    <Table
+      rows={runs}
+      keyOf={(run) => run.id}
+      empty=""
+      columns={{
+        Run: (run) => (
+          <>
+            <a href={to(`runs/${run.id}`)}>{run.title}</a>
+            <p class="muted two-lines">
+              {isFinal(run.state) ? outcomeOf(run) : <Stuck run={run} />}
+            </p>
+          </>
+        ),
+        State: (run) => (
+          <div class="row">
+            <Badge state={standingOf(run)} />
+            {run.stale && <Badge state="stale" />}
+          </div>
+        ),
+        Progress: ({ counts }) => (
+          <div class="row nowrap">
+            <Progress counts={counts} />
+            <span class="muted">
+              {number(counts.completed)}/{number(counts.total)}
+            </span>
+          </div>
+        ),
+        Spent: (run) => spend(run.usage),
+        Started: (run) => <Time at={run.createdAt} />,
+        Took: (run) =>
+          run.endedAt ? duration(Date.parse(run.endedAt) - Date.parse(run.createdAt)) : "–",
+      }}
+    />
+  );
+}
+
+export const outcomeOf = (run: Run) =>
+  (run.state === "completed" ? run.result?.summary : run.stopDetail) ??
+  run.result?.summary ??
+  (run.state === "completed" ? "" : words(run.stopReason ?? ""));
+
+/** Why a run in which nobody is working does not move. */
+export function Stuck({ run: { id, counts, paused } }: { run: Run }) {
+  const { client, to } = useWorld();
+  const needs = useContext(NeedsContext).data;
+  const isMoving = counts.running > 0 && counts.blocked === 0;
+  const load = async () => (isMoving ? null : client.tasks.why({ id }));
+  const { data } = useQuery(load, [id, isMoving, paused], {
+    on: ({ run, type }) => run === id || /^(world|agent)\./.test(type),
+  });
+  const [cause] = data?.causes ?? [];
+  if (!cause) return null;
+  const asked = needs?.asked.find((task) => task.id === cause.task.id);
+  if (asked) return <a href={to("needs")}>It needs you. {asked.title}</a>;
+  return cause.task.id === id ? cause.detail : `${cause.task.key}: ${cause.detail}`;
+}
+
+function GettingStarted() {
+  const { name } = useWorld();
+  // A world's name has no quote in it.
+  const world = name === "default" ? "" : ` --world '${name}'`;
+  return (
+    <Empty title="Nothing has run in this world yet.">
+      <p>Give it a task, and let any program do it. It shows here as it happens.</p>
+      <Verbatim
+        value={`npx sharedworld tasks create${world} --title "Say hello"\nnpx sharedworld work${world} -- echo Hello`}
+      />
+      <p>Or hand in a whole plan, and connect your coding agent:</p>
+      <Verbatim value={`npx sharedworld run${world} plan.yaml\nnpx sharedworld init${world}`} />
+    </Empty>
+  );
+}
