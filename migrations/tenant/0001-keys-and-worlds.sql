@@ -2,7 +2,7 @@ CREATE TABLE tenant (
   only INTEGER PRIMARY KEY CHECK (only = 1),
   id TEXT NOT NULL,
   name TEXT NOT NULL,
-  keyring_version INTEGER NOT NULL DEFAULT 0,
+  tenancy_version INTEGER NOT NULL DEFAULT 0,
   world_count INTEGER NOT NULL DEFAULT 0,
   created_at INTEGER NOT NULL
 ) STRICT;

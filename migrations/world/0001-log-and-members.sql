@@ -12,7 +12,7 @@ CREATE TABLE world (
   created_at INTEGER NOT NULL,
   -- Null unless the world is stopped: why, by whom and when.
   stopped TEXT,
-  keyring TEXT NOT NULL,
+  tenancy TEXT NOT NULL,
   charter TEXT NOT NULL
 ) STRICT;
 

@@ -76,7 +76,6 @@ export function unsigned(claims: Claims): string {
 
 /** Which of a tenant's keys hold. Keys are numbered, so the list does not grow with revocations. */
 export interface Keyring {
-  version: number;
   issued: number;
   live: number[];
 }

@@ -1,8 +1,9 @@
 import type { RoomMessage } from "../protocol/records/rooms.ts";
 import type { Charter } from "../protocol/records/worlds.ts";
-import type { Keyring, MemberCredential, PartnerCredential } from "./credentials.ts";
+import type { MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
 import type { Heard, Line } from "./remotes/stages.ts";
+import type { Tenancy } from "./tenancy.ts";
 
 export interface Founding {
   type: "found";
@@ -10,7 +11,7 @@ export interface Founding {
   tenant: string;
   name: string;
   charter: Charter;
-  keyring: Keyring;
+  tenancy: Tenancy;
   /** The id of the tenant key that asked for it. */
   by: string;
   at: number;
@@ -35,7 +36,7 @@ export interface Arrival {
 /** Any may arrive twice, or late; the world makes nothing of a repeat. */
 export type WorldMessage =
   | Founding
-  | { type: "keyring"; keyring: Keyring }
+  | { type: "tenancy"; tenancy: Tenancy }
   | Rang
   | { type: "trigger.open"; trigger: string }
   | Arrival

@@ -15,7 +15,7 @@ export type Rule<Name extends TenantRuleName> = (
 export interface TenantRow {
   id: string;
   name: string;
-  keyring_version: number;
+  tenancy_version: number;
   world_count: number;
   created_at: number;
 }

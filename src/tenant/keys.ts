@@ -1,6 +1,5 @@
-import { type Keyring, keyId, unsigned } from "../kernel/credentials.ts";
-import { worldAddress } from "../kernel/messages.ts";
-import { deliveryTopic, isDelivered, post, postAgain } from "../kernel/outbox.ts";
+import { keyId, unsigned } from "../kernel/credentials.ts";
+import { deliveryTopic, isDelivered, postAgain } from "../kernel/outbox.ts";
 import { pageOf } from "../kernel/pages.ts";
 import { overLimit, refuse } from "../kernel/refusal.ts";
 import { NotYet, type Step } from "../kernel/step.ts";
@@ -10,6 +9,7 @@ import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import type { TenantKey } from "../protocol/records/tenants.ts";
 import { type Caller, type Rule, tenantOf } from "./context.ts";
+import { announce, keyringOf } from "./tenancy.ts";
 
 interface KeyRow {
   number: number;
@@ -17,16 +17,6 @@ interface KeyRow {
   created_by: string;
   created_at: number;
   revoked_at: number | null;
-}
-
-export function keyringOf(step: Step): Keyring {
-  const live = step.sql.all<KeyRow>(
-    "SELECT number FROM keys WHERE revoked_at IS NULL ORDER BY number",
-  );
-  const { issued } = step.sql.one<{ issued: number }>(
-    "SELECT coalesce(max(number), 0) AS issued FROM keys",
-  );
-  return { version: tenantOf(step).keyring_version, issued, live: live.map((key) => key.number) };
 }
 
 export function issueKey(step: Step, caller: Caller, input: { label?: string | undefined }) {
@@ -53,13 +43,7 @@ export const revokeKey: Rule<"keys.revoke"> = (step, caller, { id }) => {
   }
   const query = "UPDATE keys SET revoked_by = ?, revoked_at = ? WHERE number = ?";
   step.sql.run(query, caller.id, step.now, key.number);
-  step.sql.run("UPDATE tenant SET keyring_version = keyring_version + 1");
-
-  const message = { type: "keyring", keyring: keyringOf(step) } as const;
-  const tenant = tenantOf(step).id;
-  for (const world of step.sql.all<{ folded_name: string }>("SELECT folded_name FROM worlds")) {
-    post(step, worldAddress(tenant, world.folded_name), message, id);
-  }
+  announce(step, id);
   return keyView(step, loadKey(step, id));
 };
 

@@ -8,7 +8,8 @@ import { quote } from "../kernel/suggestions.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
 import { type Caller, type Rule, type TenantRow, tenantOf } from "./context.ts";
-import { getKey, issueKey, keyringOf, listKeys, revokeKey } from "./keys.ts";
+import { getKey, issueKey, listKeys, revokeKey } from "./keys.ts";
+import { keyringOf } from "./tenancy.ts";
 import { awaitWorld, createWorld, listWorlds } from "./worlds.ts";
 
 const createTenant: Rule<"tenants.create"> = (step, caller, { name }) => {

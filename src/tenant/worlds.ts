@@ -9,7 +9,7 @@ import { toTime } from "../protocol/durations.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import { type Rule, tenantOf } from "./context.ts";
-import { keyringOf } from "./keys.ts";
+import { tenancyOf } from "./tenancy.ts";
 
 interface WorldRow {
   folded_name: string;
@@ -41,7 +41,7 @@ export const createWorld: Rule<"worlds.create"> = (step, caller, { name, ...char
     tenant: tenant.id,
     name,
     charter,
-    keyring: keyringOf(step),
+    tenancy: tenancyOf(step),
     by: caller.id,
     at: step.now,
   };

@@ -1,7 +1,8 @@
 import type { RuleInput, RuleOutput, WorldRuleName } from "../kernel/call.ts";
-import type { Credential, Keyring } from "../kernel/credentials.ts";
+import type { Credential } from "../kernel/credentials.ts";
 import type { Refusal } from "../kernel/refusal.ts";
 import type { NotYet, Step } from "../kernel/step.ts";
+import type { Tenancy } from "../kernel/tenancy.ts";
 import { limits } from "../protocol/limits.ts";
 import type { EventType } from "../protocol/records/events.ts";
 import type { Member } from "../protocol/records/members.ts";
@@ -15,7 +16,7 @@ export interface WorldInfo {
   version: number;
   createdAt: number;
   stopped: WorldRecord["stopped"];
-  keyring: Keyring;
+  tenancy: Tenancy;
   charter: Charter;
 }
 

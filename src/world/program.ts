@@ -27,7 +27,7 @@ import { partnerRules } from "./exchanges/rules.ts";
 import { emit } from "./log/append.ts";
 import { noteWork } from "./mail/loops.ts";
 import { identify, permit } from "./members/callers.ts";
-import { infoOf, storeFounding, storeKeyring } from "./members/charter.ts";
+import { infoOf, storeFounding, storeTenancy } from "./members/charter.ts";
 import { setAlarm, takeDueTimers } from "./members/objects.ts";
 import { publicationOf } from "./partners/admitting.ts";
 import { identifyPartner, type PartnerCaller } from "./partners/rows.ts";
@@ -150,10 +150,10 @@ export function receive(step: Step, message: WorldMessage): unknown {
   if (!exists && message.type === "card.open") refuseUnpublished();
   if (!exists) refuse("unavailable", "The world has not been founded yet.");
   switch (message.type) {
-    case "keyring":
+    case "tenancy":
       return (
-        storeKeyring(step, message.keyring) &&
-        within(step, byItself("message:keyring"), shutOutTenant)
+        storeTenancy(step, message.tenancy) &&
+        within(step, byItself("message:tenancy"), shutOutTenant)
       );
     case "card.open":
       return within(step, byItself("message:card"), publicationOf);

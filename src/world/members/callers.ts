@@ -17,7 +17,7 @@ export function identify(step: Step, { credential }: Call): Caller {
   if (credential.kind === "operator" || credential.kind === "partner")
     throw new Error("An outsider's call reached a world's own rules.");
   if (credential.kind === "tenant") {
-    if (!isLive(info.keyring, credential.key)) {
+    if (!isLive(info.tenancy.keyring, credential.key)) {
       refuse("token_revoked", "This tenant key was revoked. Use another of the tenant's.");
     }
     return { kind: "tenant", id: keyId(credential.key), credential };

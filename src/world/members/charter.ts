@@ -1,10 +1,10 @@
 import { checkCharter, worldView } from "../../kernel/charter.ts";
-import type { Keyring } from "../../kernel/credentials.ts";
 import type { Founding } from "../../kernel/messages.ts";
 import type { RedactionPolicy } from "../../kernel/redaction.ts";
 import { refuse, refuseField } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
+import type { Tenancy } from "../../kernel/tenancy.ts";
 import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Charter, World as WorldRecord } from "../../protocol/records/worlds.ts";
@@ -13,40 +13,40 @@ import { emit, LOG_TOPIC } from "../log/append.ts";
 import { rolesInUse } from "./directory.ts";
 import { isRole } from "./roles.ts";
 
-type Stored = "stopped" | "keyring" | "charter";
+type Stored = "stopped" | "tenancy" | "charter";
 type WorldRow = Omit<WorldInfo, Stored> & Record<Stored, string>;
 
 export function infoOf(step: Step): WorldInfo {
   const row = step.sql.one<WorldRow>(
     `SELECT id, tenant, name, epoch, version, created_at AS createdAt,
-       coalesce(stopped, 'null') AS stopped, keyring, charter FROM world`,
+       coalesce(stopped, 'null') AS stopped, tenancy, charter FROM world`,
   );
   return {
     ...row,
     stopped: JSON.parse(row.stopped),
-    keyring: JSON.parse(row.keyring),
+    tenancy: JSON.parse(row.tenancy),
     charter: JSON.parse(row.charter),
   };
 }
 
 export function storeFounding(step: Step, founding: Founding): void {
   step.sql.run(
-    `INSERT INTO world (only, id, tenant, name, epoch, version, created_at, keyring, charter)
+    `INSERT INTO world (only, id, tenant, name, epoch, version, created_at, tenancy, charter)
      VALUES (1, ?, ?, ?, ?, 1, ?, ?, ?)`,
     founding.id,
     founding.tenant,
     founding.name,
     step.newId("e").slice(-6),
     founding.at,
-    JSON.stringify(founding.keyring),
+    JSON.stringify(founding.tenancy),
     JSON.stringify(founding.charter),
   );
 }
 
 /** Says whether it was news. */
-export function storeKeyring(step: Step, keyring: Keyring): boolean {
-  if (keyring.version <= infoOf(step).keyring.version) return false;
-  step.sql.run("UPDATE world SET keyring = ?", JSON.stringify(keyring));
+export function storeTenancy(step: Step, tenancy: Tenancy): boolean {
+  if (tenancy.version <= infoOf(step).tenancy.version) return false;
+  step.sql.run("UPDATE world SET tenancy = ?", JSON.stringify(tenancy));
   // The log's readers are judged afresh, which closes the streams of a revoked key.
   step.wake(LOG_TOPIC);
   return true;
