@@ -56,6 +56,10 @@ async function deliver(
       return sendPush(env, message, signal);
     case "cancel":
       return sendCancel(env, message, signal);
+    case "reseal":
+      return void outputOf(await env.WORLDS.getByName(destination).reseal(message.key));
+    case "tenant.reseal":
+      return void outputOf(await env.TENANTS.getByName(destination).receive(message));
     case "set-alarm":
     case "summon":
     case "erase":

@@ -1,9 +1,13 @@
 import type { Bindings } from "../src/kernel/bindings.ts";
 import type { WorldMessage } from "../src/kernel/messages.ts";
+import { hasTables } from "../src/kernel/migrations.ts";
 import type { Answer } from "../src/kernel/refusal.ts";
+import { secretsOf } from "../src/kernel/secrets.ts";
 import { limits } from "../src/protocol/limits.ts";
 import { LOG_TOPIC } from "../src/world/log/append.ts";
+import { infoOf } from "../src/world/members/charter.ts";
 import { receive, worldProgram } from "../src/world/program.ts";
+import { resealWorld } from "../src/world/resealing.ts";
 import { Shell } from "./shell.ts";
 import { callIn, Sockets } from "./sockets.ts";
 
@@ -22,6 +26,17 @@ export class World extends Shell {
 
   receive(message: WorldMessage): Promise<Answer<unknown>> {
     return this.host.change((step) => receive(step, message));
+  }
+
+  async reseal(key: string): Promise<Answer<unknown>> {
+    const { vault } = await secretsOf(this.env);
+    return this.host.change((step) => resealWorld(step, vault, key));
+  }
+
+  origins(): Promise<Answer<string[] | undefined>> {
+    return this.host.change((step) =>
+      hasTables(step.sql) ? infoOf(step).tenancy.origins : undefined,
+    );
   }
 
   override fetch(request: Request): Response {

@@ -1,5 +1,5 @@
 import type { Call } from "./call.ts";
-import type { AgentMessage, ToRoom, WorldMessage } from "./messages.ts";
+import type { AgentMessage, TenantMessage, ToRoom, WorldMessage } from "./messages.ts";
 import type { Answer } from "./refusal.ts";
 
 /** What every object offers over RPC. Errors do not survive RPC, so refusals come back as data. */
@@ -11,10 +11,15 @@ export interface ObjectStub {
 export interface TenantStub extends ObjectStub {
   /** For a request that names the tenant and has no token. */
   findId(): Promise<Answer<string | undefined>>;
+  receive(message: TenantMessage): Promise<Answer<unknown>>;
+  origins(): Promise<Answer<string[] | undefined>>;
 }
 
 export interface WorldStub extends ObjectStub {
   receive(message: WorldMessage): Promise<Answer<unknown>>;
+  reseal(key: string): Promise<Answer<unknown>>;
+  /** Those that its tenant has named, if the world exists. */
+  origins(): Promise<Answer<string[] | undefined>>;
   /** Opens a socket for the `events.list` call in the request's `SOCKET_CALL` header. */
   fetch(request: Request): Promise<Response>;
 }
@@ -39,6 +44,8 @@ export interface Bindings {
   ARTIFACTS: R2Bucket;
   CONSOLE: Pick<Fetcher, "fetch">;
   TOKEN_SECRET?: string;
+  /** Set during a rotation: what it signed or sealed still holds. */
+  PREVIOUS_TOKEN_SECRET?: string;
   OPERATOR_TOKEN?: string;
   /** Where outsiders reach the service, if that is not where a request says it was sent. */
   PUBLIC_ORIGIN?: string;

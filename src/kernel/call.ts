@@ -73,6 +73,8 @@ interface RoomStages {
 type WithSecret<Name extends OperationName> = Omit<Parsed<Name>, "secret"> & {
   secret: string;
   isGiven: boolean;
+  /** The vault's keys. A stored secret under none of them is lost, and is replaced. */
+  vaultKeys: string[];
 };
 
 export type MountSource = Omit<Parsed<"mounts.put">, "credentials"> & {
@@ -113,6 +115,13 @@ interface Stages {
   "ticket.redeem": [{ id: string; expiresAt: number }, null];
   "links.redeem": [{ id: string; expiresAt: number }, Output<"links.redeem">];
   "world.await": [{ id: string; wait: string }, boolean];
+  /** `key` is the vault's present one. */
+  "tenants.reseal": [
+    Parsed<"tenants.reseal"> & { key: string; isWaiting?: true },
+    Output<"tenants.reseal">,
+  ];
+  /** It only finds out whether the caller's key holds. */
+  "tokens.renew": [object, null];
   "pass.issue": [object, Pass];
   "resume.situate": [{ tokens: number; seq: number | null }, Situation];
   "tools.attend": [{ tool: string }, Attendance];

@@ -11,7 +11,19 @@ interface OfMember extends OfWorld {
   generation: number;
 }
 
-export type TenantCredential = { kind: "tenant"; tenant: string; tenantName: string; key: number };
+/** What a key is narrowed to. It is in the token, so it never changes and needs no look-up. */
+export interface KeyScope {
+  /** The id tells its world from a later one of the same name. */
+  world?: { id: string; foldedName: string } | undefined;
+  readOnly?: true | undefined;
+}
+
+export type TenantCredential = KeyScope & {
+  kind: "tenant";
+  tenant: string;
+  tenantName: string;
+  key: number;
+};
 export type MemberCredential = { kind: "member" } & OfMember;
 export type AttemptCredential = { kind: "attempt"; attempt: string; epoch: string } & OfMember;
 export type PartnerCredential = OfWorld & {
@@ -22,7 +34,9 @@ export type PartnerCredential = OfWorld & {
 };
 
 /** What a token says. Its signature proves that we said it; the object says if it still holds. */
-export type Credential =
+export type Credential = Holder & { expiresAt?: number | undefined };
+
+type Holder =
   | { kind: "operator" }
   | TenantCredential
   | MemberCredential
@@ -74,7 +88,7 @@ export function unsigned(claims: Claims): string {
   return JSON.stringify(claims);
 }
 
-/** Which of a tenant's keys hold. Keys are numbered, so the list does not grow with revocations. */
+/** Which of the keys that reach a world hold. Keys are numbered, so the list does not grow with revocations. */
 export interface Keyring {
   issued: number;
   live: number[];

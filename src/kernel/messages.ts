@@ -44,6 +44,12 @@ export type WorldMessage =
   | Heard
   | { type: "remote.pushed"; call: string };
 
+/** Has a world put its secrets under this key of the vault. */
+export type Reseal = { type: "reseal"; key: string };
+
+/** Its destination is the tenant's folded name. */
+export type TenantMessage = { type: "tenant.reseal"; key: string };
+
 /** These may overtake each other, so a setting of the alarm has a version, and erasing is for good. */
 export type AgentMessage =
   | { type: "set-alarm"; version: number; at: number | null; member: string; home: string }
@@ -94,6 +100,8 @@ export interface CancelMessage {
 /** An outbox row's message. Its destination is an object's address, an R2 key, or the id of a webhook, a push or a remote call. */
 export type Message =
   | WorldMessage
+  | Reseal
+  | TenantMessage
   | AgentMessage
   | ToRoom
   | WebhookMessage

@@ -10,32 +10,37 @@ const SECRET_MIN_CHARS = 32;
 export interface Secrets {
   signer: Signer;
   vault: Vault;
-  /** What keys for other purposes than tokens are derived from. */
-  keyMaterial: Uint8Array;
+  /** What keys for other purposes than tokens are derived from: the present secret, then any previous. */
+  keyMaterial: [Uint8Array, ...Uint8Array[]];
   isOperator(token: string): boolean;
 }
 
-const known = new WeakMap<Bindings, Secrets>();
+let known: { given: string; secrets: Secrets } | undefined;
 
 /** There is no default secret: without both, nothing is served. */
 export async function secretsOf(env: Bindings): Promise<Secrets> {
-  const cached = known.get(env);
-  if (cached) return cached;
+  const given = `${env.TOKEN_SECRET}\n${env.PREVIOUS_TOKEN_SECRET}\n${env.OPERATOR_TOKEN}`;
+  if (known?.given === given) return known.secrets;
   const tokenSecret = secret(env, "TOKEN_SECRET");
-  const signer = await signerFor(tokenSecret);
+  const previous = env.PREVIOUS_TOKEN_SECRET ? [secret(env, "PREVIOUS_TOKEN_SECRET")] : [];
+  const signer = await signerFor(tokenSecret, ...previous);
+  const keyMaterial: Secrets["keyMaterial"] = [
+    utf8ToBytes(tokenSecret),
+    ...previous.map((one) => utf8ToBytes(one)),
+  ];
   const digest = (token: string) => sha256(utf8ToBytes(token));
   const operator = digest(secret(env, "OPERATOR_TOKEN"));
   const secrets = {
     signer,
-    vault: vaultOf(utf8ToBytes(tokenSecret)),
-    keyMaterial: utf8ToBytes(tokenSecret),
+    vault: vaultOf(...keyMaterial),
+    keyMaterial,
     isOperator: (token: string) => crypto.subtle.timingSafeEqual(digest(token), operator),
   };
-  known.set(env, secrets);
+  known = { given, secrets };
   return secrets;
 }
 
-function secret(env: Bindings, name: "TOKEN_SECRET" | "OPERATOR_TOKEN"): string {
+function secret(env: Bindings, name: `${"" | "PREVIOUS_"}TOKEN_SECRET` | "OPERATOR_TOKEN"): string {
   const value = env[name]?.trim() ?? "";
   if (value.length >= SECRET_MIN_CHARS) return value;
   refuse(

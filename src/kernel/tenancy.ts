@@ -5,4 +5,5 @@ export interface Tenancy {
   /** Copies may overtake each other, and a world keeps the newest. */
   version: number;
   keyring: Keyring;
+  origins: string[];
 }

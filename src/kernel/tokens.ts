@@ -15,23 +15,27 @@ export interface Signer {
   verify(token: string): Promise<Claims | undefined>;
 }
 
-export async function signerFor(secret: string): Promise<Signer> {
+/** It signs with the first secret, and takes what any of them signed. */
+export async function signerFor(secret: string, ...earlier: string[]): Promise<Signer> {
   const encoder = new TextEncoder();
   const algorithm = { name: "HMAC", hash: "SHA-256" };
-  const uses: ["sign", "verify"] = ["sign", "verify"];
-  const key = await crypto.subtle.importKey("raw", encoder.encode(secret), algorithm, false, uses);
+  const keyOf = (text: string) =>
+    crypto.subtle.importKey("raw", encoder.encode(text), algorithm, false, ["sign", "verify"]);
+  const present = await keyOf(secret);
+  const keys = [present, ...(await Promise.all(earlier.map(keyOf)))];
   return {
     async sign(claims) {
       const token = new CompactSign(encoder.encode(claims)).setProtectedHeader({ alg: "HS256" });
-      return PREFIX + (await token.sign(key));
+      return PREFIX + (await token.sign(present));
     },
     async verify(token) {
       if (token.length > limits.tokenChars || !SHAPE.test(token)) return undefined;
-      const options = { algorithms: ["HS256"] };
-      const verified = await compactVerify(token.slice(PREFIX.length), key, options).catch(
-        () => {},
-      );
-      return verified ? JSON.parse(new TextDecoder().decode(verified.payload)) : undefined;
+      const [signed, options] = [token.slice(PREFIX.length), { algorithms: ["HS256"] }];
+      for (const key of keys) {
+        const verified = await compactVerify(signed, key, options).catch(() => {});
+        if (verified) return JSON.parse(new TextDecoder().decode(verified.payload));
+      }
+      return undefined;
     },
   };
 }

@@ -3,6 +3,7 @@ import type { Hear } from "./courier.ts";
 import { keyTopics, remember, replay } from "./idempotency.ts";
 import { migrate } from "./migrations.ts";
 import { Refusal } from "./refusal.ts";
+import { checkUnexpired } from "./scopes.ts";
 import { NotYet, type Step } from "./step.ts";
 import type { TimerHandlers } from "./timers.ts";
 
@@ -26,6 +27,7 @@ export interface Program<Caller extends { id: string } = { id: string }> {
  * record commit together or not at all. Gives the rule's output, or `NotYet`.
  */
 export function perform(program: Program, step: Step, call: Call, exists: boolean): unknown {
+  checkUnexpired(call.credential, step.now);
   const outcome = step.sql.transaction(() => {
     if (!exists) {
       program.whenAbsent(call);

@@ -22,6 +22,8 @@ export interface Operation {
   mayCreate?: true;
   /** Set on a write that is harmless to repeat, so that no idempotency record is kept. */
   repeatable?: true;
+  /** Set on a POST that changes nothing and grants nothing, so that a read-only key may make it. */
+  onlyReads?: true;
   /** Set where the input's `id` names the attempt that the call is made within. */
   onAttempt?: true;
   /** Where in the answer a token stands. A rule leaves a credential there, to be signed. */

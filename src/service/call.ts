@@ -1,9 +1,10 @@
 import type { AgentRuleName, RuleName } from "../kernel/call.ts";
 import { refuse } from "../kernel/refusal.ts";
-import type { Signer } from "../kernel/tokens.ts";
+import { endingWith } from "../kernel/scopes.ts";
 import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { defaults } from "../protocol/limits.ts";
 import { issuing } from "./a2a/partners.ts";
+import { announcing } from "./announcing.ts";
 import { listArtifacts, listVersions } from "./artifacts.ts";
 import { putMount, putTrigger, putWebhook } from "./connections.ts";
 import { withOpenCursor, withSealedCursor } from "./cursors.ts";
@@ -13,6 +14,7 @@ import { createLink, redeemLink } from "./links.ts";
 import { ask, askAgent } from "./objects.ts";
 import { putRemote } from "./remotes/registering.ts";
 import { readRoom, say } from "./rooms.ts";
+import { renewToken, resealTenant } from "./rotation.ts";
 import type { Session } from "./session.ts";
 import { callTool } from "./tools/calling.ts";
 
@@ -38,6 +40,9 @@ const resume: Handler<"me.resume"> = async (session, input) => {
 
 const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "worlds.create": createWorld,
+  "tenants.reseal": resealTenant,
+  "tokens.renew": renewToken,
+  "origins.set": announcing("origins.set"),
   "me.resume": resume,
   "artifacts.list": listArtifacts,
   "artifacts.versions": listVersions,
@@ -67,15 +72,17 @@ export async function call(session: Session, raw: unknown): Promise<unknown> {
   const idempotency = idempotencyOf(session, { ...input, wait: undefined });
   const output = await (handlers[operation] ?? byItsRule)(session, input as never, idempotency);
   const sealed = await withSealedCursor(session, output);
-  return signed(session.signer, sealed, catalogue[operation].tokenAt ?? []);
+  return signed(session, sealed, catalogue[operation].tokenAt ?? []);
 }
 
 /** Puts a token in place of the credential that a rule left at `path`. */
-async function signed(signer: Signer, value: unknown, path: readonly string[]): Promise<unknown> {
+async function signed(session: Session, value: unknown, path: readonly string[]): Promise<unknown> {
   const [field, ...rest] = path;
   if (field === undefined || typeof value !== "object" || value === null) return value;
   const inner: unknown = Reflect.get(value, field);
   const token =
-    typeof inner === "string" ? await signer.sign(inner) : await signed(signer, inner, rest);
+    typeof inner === "string"
+      ? await session.signer.sign(endingWith(session.credential, inner))
+      : await signed(session, inner, rest);
   return { ...value, [field]: token };
 }

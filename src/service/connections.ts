@@ -5,7 +5,7 @@ import { addressFault, outboundOf } from "../kernel/outbound.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import { secretsOf } from "../kernel/secrets.ts";
 import { newSecret, secretFault } from "../kernel/signatures.ts";
-import { haveSameKey } from "../kernel/vault.ts";
+import { isSealedBy } from "../kernel/vault.ts";
 import { TRIGGER_PATH } from "../protocol/records/stored-plans.ts";
 import type { Handler } from "./input.ts";
 import { namesFile } from "./mounts/adapter.ts";
@@ -20,9 +20,10 @@ export async function vaultFor({ env, credential }: Session) {
   const { vault } = await secretsOf(env);
   const tenant = credential.kind === "operator" ? "" : credential.tenant;
   return {
+    keys: vault.keys,
     seal: (text: string) => vault.seal(text, tenant),
     open(sealed: string) {
-      if (haveSameKey(sealed, vault.seal("", tenant))) return vault.open(sealed, tenant);
+      if (isSealedBy(vault.keys, sealed)) return vault.open(sealed, tenant);
       refuse(
         "wrong_state",
         "Its secret was stored under an earlier TOKEN_SECRET, and cannot be read. Have it declared again, under a new Idempotency-Key if any.",
@@ -32,7 +33,7 @@ export async function vaultFor({ env, credential }: Session) {
 }
 
 export async function keyFor(session: Session, key: string): Promise<StoredKey> {
-  const salt = bytesToHex((await secretsOf(session.env)).keyMaterial);
+  const salt = bytesToHex((await secretsOf(session.env)).keyMaterial[0]);
   return { sealed: (await vaultFor(session)).seal(key), mark: fingerprint([salt, key]) };
 }
 
@@ -50,11 +51,12 @@ async function withSecret<Input extends { secret?: string | undefined }>(
   session: Session,
   input: Input,
 ) {
-  const { seal } = await vaultFor(session);
+  const { seal, keys } = await vaultFor(session);
   return {
     ...input,
     secret: seal(input.secret ?? newSecret()),
     isGiven: input.secret !== undefined,
+    vaultKeys: keys,
   };
 }
 

@@ -18,18 +18,21 @@ export async function withSealedCursor<Value>(session: Session, output: Value): 
   if (!cursor?.startsWith(HIDDEN_MARK)) return output;
   const sealed = await new CompactEncrypt(utf8ToBytes(cursor.padEnd(PADDED_CHARS)))
     .setProtectedHeader({ alg: "dir", enc: "A256GCM" })
-    .encrypt(await keyFor(session));
+    .encrypt(keyFor(session, (await secretsOf(session.env)).keyMaterial[0]));
   return { ...output, cursor: SEALED_MARK + sealed };
 }
 
 export async function withOpenCursor<Value>(session: Session, input: Value): Promise<Value> {
   const cursor = cursorOf(input);
   if (!cursor?.startsWith(SEALED_MARK)) return input;
-  const { plaintext } = await compactDecrypt(
-    cursor.slice(SEALED_MARK.length),
-    await keyFor(session),
-    { keyManagementAlgorithms: ["dir"], contentEncryptionAlgorithms: ["A256GCM"] },
-  ).catch(refuseCursor);
+  const { keyMaterial } = await secretsOf(session.env);
+  const openings = keyMaterial.map((material) =>
+    compactDecrypt(cursor.slice(SEALED_MARK.length), keyFor(session, material), {
+      keyManagementAlgorithms: ["dir"],
+      contentEncryptionAlgorithms: ["A256GCM"],
+    }),
+  );
+  const { plaintext } = await Promise.any(openings).catch(refuseCursor);
   return { ...input, cursor: new TextDecoder().decode(plaintext).trimEnd() };
 }
 
@@ -39,9 +42,8 @@ function cursorOf(value: unknown): string | undefined {
 }
 
 /** A key for each world, or a reader could try a cursor against paths in a world of its own. */
-async function keyFor({ env, credential, world = "" }: Session): Promise<Uint8Array> {
+function keyFor({ credential, world = "" }: Session, keyMaterial: Uint8Array): Uint8Array {
   const tenant = credential.kind === "operator" ? "" : credential.tenant;
-  const { keyMaterial } = await secretsOf(env);
   const purpose = utf8ToBytes(`cursor/${tenant}/${foldName(world)}`);
   return hkdf(sha256, keyMaterial, undefined, purpose, 32);
 }

@@ -26,7 +26,8 @@ function stubFor(session: Session, input: object): ObjectStub {
 
 export function callOf(session: Session, rule: RuleName, input: object): Call {
   const { credential, operation } = session;
-  const ms = "wait" in input ? toMs(String(input.wait)) : 0;
+  const askedMs = "wait" in input ? toMs(String(input.wait)) : 0;
+  const ms = Math.min(askedMs, (credential.expiresAt ?? Infinity) - Date.now());
   const wait = ms > 0 ? { ms, id: crypto.randomUUID() } : undefined;
   return { credential, operation, rule, input, attempt: attemptOf(session, input), wait };
 }

@@ -1,6 +1,7 @@
 import type { Bindings } from "../kernel/bindings.ts";
 import { type Credential, isCredential, type Ticket } from "../kernel/credentials.ts";
 import { refuse } from "../kernel/refusal.ts";
+import { checkScope, checkUnexpired } from "../kernel/scopes.ts";
 import { secretsOf } from "../kernel/secrets.ts";
 import { quote } from "../kernel/suggestions.ts";
 import type { Signer } from "../kernel/tokens.ts";
@@ -69,6 +70,7 @@ export async function identify(envelope: Envelope, token: string): Promise<Sessi
 export function admit(session: Session): Session {
   const { credential, operation, world } = session;
   const { callers } = catalogue[operation];
+  checkUnexpired(credential, Date.now());
   if (!callers.includes(credential.kind)) {
     const wanted = callers.map((kind) => TOKEN_NAMES[kind]).join(" or ");
     const fix =
@@ -86,5 +88,6 @@ export function admit(session: Session): Session {
   if ("worldName" in credential && foldName(world ?? "") !== credential.worldName) {
     refuse("not_found", `This token sees no such world. It is for ${quote(credential.worldName)}.`);
   }
+  checkScope(credential, operation, world);
   return session;
 }

@@ -4,6 +4,7 @@ import type { NotYet, Step } from "../kernel/step.ts";
 /** The operator, or a tenant key by its id. */
 export interface Caller {
   id: string;
+  expiresAt?: number | undefined;
 }
 
 export type Rule<Name extends TenantRuleName> = (
@@ -17,6 +18,8 @@ export interface TenantRow {
   name: string;
   tenancy_version: number;
   world_count: number;
+  origins: string;
+  resealing: string | null;
   created_at: number;
 }
 

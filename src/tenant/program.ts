@@ -1,6 +1,6 @@
 import keysAndWorlds from "../../migrations/tenant/0001-keys-and-worlds.sql";
 import type { TenantRuleName } from "../kernel/call.ts";
-import { isLive, keyId } from "../kernel/credentials.ts";
+import { keyId } from "../kernel/credentials.ts";
 import { hasTables } from "../kernel/migrations.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
@@ -8,8 +8,10 @@ import { quote } from "../kernel/suggestions.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
 import { type Caller, type Rule, type TenantRow, tenantOf } from "./context.ts";
-import { getKey, issueKey, listKeys, revokeKey } from "./keys.ts";
-import { keyringOf } from "./tenancy.ts";
+import { endKey, getKey, issueKey, listKeys, revokeKey, rotateKey } from "./keys.ts";
+import { originsOf, setOrigins } from "./origins.ts";
+import { startResealing } from "./resealing.ts";
+import { liveKeysOf } from "./tenancy.ts";
 import { awaitWorld, createWorld, listWorlds } from "./worlds.ts";
 
 const createTenant: Rule<"tenants.create"> = (step, caller, { name }) => {
@@ -34,7 +36,12 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
   "keys.create": issueKey,
   "keys.list": listKeys,
   "keys.get": getKey,
+  "keys.rotate": rotateKey,
   "keys.revoke": revokeKey,
+  "tenants.reseal": startResealing,
+  "tokens.renew": () => null,
+  "origins.set": setOrigins,
+  "origins.get": (step) => ({ origins: originsOf(step) }),
   "worlds.create": createWorld,
   "world.await": awaitWorld,
   "worlds.list": listWorlds,
@@ -42,7 +49,7 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
 
 export const tenantProgram: Program<Caller> = {
   migrations: [keysAndWorlds],
-  timers: {},
+  timers: { key: endKey },
 
   whenAbsent({ rule, credential }) {
     if (rule === "tenants.create") return;
@@ -55,10 +62,10 @@ export const tenantProgram: Program<Caller> = {
     const holds =
       credential.kind === "tenant" &&
       credential.tenant === tenantOf(step).id &&
-      isLive(keyringOf(step), credential.key);
+      liveKeysOf(step, null).includes(credential.key);
     if (!holds)
       refuse("token_revoked", "This tenant key was revoked. Use another of the tenant's.");
-    return { id: keyId(credential.key) };
+    return { id: keyId(credential.key), expiresAt: credential.expiresAt };
   },
 
   // A tenant has no attempts, and the kind of token is all the permission that it asks for.

@@ -5,25 +5,43 @@ import type { Step } from "../kernel/step.ts";
 import type { Tenancy } from "../kernel/tenancy.ts";
 import { tenantOf } from "./context.ts";
 
-export function keyringOf(step: Step): Keyring {
-  const live = step.sql.all<{ number: number }>(
-    "SELECT number FROM keys WHERE revoked_at IS NULL ORDER BY number",
-  );
+/** The keys for that world alone or, given null, those for the whole tenant. */
+export function liveKeysOf(step: Step, world: string | null): number[] {
+  const query = `SELECT number FROM keys
+    WHERE revoked_at IS NULL AND world IS ? AND coalesce(expires_at, 1e18) > ?`;
+  return step.sql.all<{ number: number }>(query, world, step.now).map((key) => key.number);
+}
+
+function keyringOf(step: Step, world: string): Keyring {
   const { issued } = step.sql.one<{ issued: number }>(
     "SELECT coalesce(max(number), 0) AS issued FROM keys",
   );
-  return { issued, live: live.map((key) => key.number) };
+  return { issued, live: [...liveKeysOf(step, null), ...liveKeysOf(step, world)] };
 }
 
-export function tenancyOf(step: Step): Tenancy {
-  return { version: tenantOf(step).tenancy_version, keyring: keyringOf(step) };
+/** What the world of this id is to know. */
+export function tenancyOf(step: Step, world: string): Tenancy {
+  const tenant = tenantOf(step);
+  return {
+    version: tenant.tenancy_version,
+    keyring: keyringOf(step, world),
+    origins: JSON.parse(tenant.origins),
+  };
 }
 
-/** Sends every world the tenancy as it now stands. All have it once the rows with this cause are delivered. */
-export function announce(step: Step, cause: string): void {
+/**
+ * Sends every world, or the one with the id `only`, its tenancy as it now stands. All have it once
+ * the rows with this cause are delivered.
+ */
+export function announce(step: Step, cause: string, only?: string): void {
   step.sql.run("UPDATE tenant SET tenancy_version = tenancy_version + 1");
-  const message = { type: "tenancy", tenancy: tenancyOf(step) } as const;
   const tenant = tenantOf(step).id;
-  for (const world of step.sql.all<{ folded_name: string }>("SELECT folded_name FROM worlds"))
-    post(step, worldAddress(tenant, world.folded_name), message, cause);
+  const worlds = step.sql.all<{ id: string; folded_name: string }>(
+    "SELECT id, folded_name FROM worlds WHERE id = coalesce(?, id)",
+    only ?? null,
+  );
+  for (const { id, folded_name } of worlds) {
+    const message = { type: "tenancy", tenancy: tenancyOf(step, id) } as const;
+    post(step, worldAddress(tenant, folded_name), message, cause);
+  }
 }

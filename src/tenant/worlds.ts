@@ -3,7 +3,7 @@ import { type Founding, worldAddress } from "../kernel/messages.ts";
 import { deliveryTopic, isDelivered, post } from "../kernel/outbox.ts";
 import { pageOf } from "../kernel/pages.ts";
 import { overLimit, refuse, refuseField } from "../kernel/refusal.ts";
-import { NotYet } from "../kernel/step.ts";
+import { NotYet, type Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
 import { toTime } from "../protocol/durations.ts";
 import { limits } from "../protocol/limits.ts";
@@ -41,13 +41,20 @@ export const createWorld: Rule<"worlds.create"> = (step, caller, { name, ...char
     tenant: tenant.id,
     name,
     charter,
-    tenancy: tenancyOf(step),
+    tenancy: tenancyOf(step, id),
     by: caller.id,
     at: step.now,
   };
   post(step, worldAddress(tenant.id, folded), founding, id);
   return worldView({ id, name, charter, version: 1, createdAt: step.now });
 };
+
+export function namedWorld(step: Step, name: string, field: string): WorldRow {
+  return (
+    step.sql.first<WorldRow>("SELECT * FROM worlds WHERE folded_name = ?", foldName(name)) ??
+    refuseField("not_found", field, `${quote(name)} is no world of this tenant; list them`)
+  );
+}
 
 export const awaitWorld: Rule<"world.await"> = (step, _, { id }) =>
   isDelivered(step.sql, id) || new NotYet(false, [deliveryTopic(id)]);

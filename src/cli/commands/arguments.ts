@@ -24,6 +24,7 @@ const ALSO_ARGUMENTS: Partial<Record<JsonOperation, string[]>> = {
   "memory.set": ["value"],
   "messages.send": ["to", "content"],
   "mounts.put": ["url"],
+  "origins.set": ["origins"],
   "partners.create": ["name"],
   "records.provenance": ["ref"],
   "records.search": ["query"],
@@ -34,6 +35,7 @@ const ALSO_ARGUMENTS: Partial<Record<JsonOperation, string[]>> = {
   "schedules.create": ["name"],
   "state.list": ["prefix"],
   "state.set": ["value"],
+  "tokens.renew": ["previous"],
   "tools.call": ["name", "arguments"],
   "trajectory.append": ["content"],
   "triggers.put": ["plan"],
@@ -60,7 +62,7 @@ function argumentsOf(name: JsonOperation): Argument[] {
     field,
     isInPath: inPath.includes(field.name),
     isAttempt: operation.onAttempt === true && field.name === "id",
-    isWords: field.name === "query",
+    isWords: ["query", "origins"].includes(field.name),
   }));
 }
 
@@ -90,7 +92,8 @@ export async function withArguments(
     const place = index - skipped;
     const words = place < 0 ? [] : command.args.slice(place, isWords ? undefined : place + 1);
     const text = words.join(" ");
-    if (words.length > 0) input[field.name] = isInPath ? text : await readField(field, text);
+    if (words.length > 0 && field.type === "list") input[field.name] = words;
+    else if (words.length > 0) input[field.name] = isInPath ? text : await readField(field, text);
     if (isAttempt) input.id ??= attemptOf(command.opts());
     if (input[field.name] !== undefined || !field.required) continue;
     if (isAttempt)

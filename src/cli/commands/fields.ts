@@ -13,7 +13,7 @@ const TAKEN = ["help", "from", "all", ...sharedOptions().map((option) => option.
 /** Fields that hold plain text as often as JSON. */
 const LOOSE = ["value", "answer", "content"];
 /** Fields that are best read from a file, since other users of the machine can see flags. */
-const SECRET_TEXTS = ["secret", "apiKey", "credential"];
+const SECRET_TEXTS = ["secret", "apiKey", "credential", "previous"];
 const SECRETS = [...SECRET_TEXTS, "credentials", "mcpKeys"];
 /** What plain text means in a field that takes an object. */
 const SHORT_FORMS: Record<string, (text: string) => object> = {

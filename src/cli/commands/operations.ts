@@ -62,11 +62,18 @@ export function operationCommand(name: JsonOperation): Command {
   if (flagged.some((field) => field.name === "secret")) {
     command.option("--show-secret", "Print the secret, as --json does too.");
   }
-  return withSharedOptions(command);
+  withSharedOptions(command);
+  const world = command.options.find((option) => option.long === "--world");
+  if (world) world.description = worldField(name)?.description ?? world.description;
+  return command;
 }
 
+/** A field named `world` is given by the `--world` that every command has. */
+const worldField = (name: JsonOperation) => inputFields(name).find((one) => one.name === "world");
+
 function flaggedFields(name: JsonOperation): Field[] {
-  return inputFields(name).filter((field) => !pathFields(catalogue[name]).includes(field.name));
+  const elsewhere = ["world", ...pathFields(catalogue[name])];
+  return inputFields(name).filter((field) => !elsewhere.includes(field.name));
 }
 
 async function call(name: JsonOperation, command: Command): Promise<void> {
@@ -76,6 +83,7 @@ async function call(name: JsonOperation, command: Command): Promise<void> {
   const file = flags.from === undefined ? undefined : await readInput(flags.from, fields);
   const given = { ...file?.input, ...(await readFieldOptions(command, flaggedFields(name))) };
   const input = withBatch(await withArguments(given, command, name), name);
+  if (worldField(name) && flags.world !== undefined) input.world = flags.world;
   // Without a limit, a member's pages are sized for a model's context, and so are many.
   if (flags.all) input.limit ??= fields.find((field) => field.name === "limit")?.schema.maximum;
 

@@ -11,7 +11,11 @@ const LOCK_WAIT_MS = 2000;
 const SQLITE_BUSY = 5;
 
 const secret = z.string().min(32);
-const secrets = z.object({ tokenSecret: secret, operatorToken: secret });
+const secrets = z.object({
+  tokenSecret: secret,
+  previousTokenSecret: secret.optional(),
+  operatorToken: secret,
+});
 
 export interface DataFolder {
   path: string;

@@ -47,6 +47,7 @@ function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
     bindings: {
       ...WORKER_OPTIONS.bindings,
       TOKEN_SECRET: secrets.tokenSecret,
+      PREVIOUS_TOKEN_SECRET: secrets.previousTokenSecret ?? "",
       OPERATOR_TOKEN: secrets.operatorToken,
       PUBLIC_ORIGIN: publicOrigin,
       ALLOW_LOOPBACK: "true",

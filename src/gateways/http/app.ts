@@ -12,6 +12,7 @@ import { TRIGGER_PATH } from "../../protocol/records/stored-plans.ts";
 import { takePush } from "../../service/remotes/callbacks.ts";
 import { takeDelivery } from "../../service/triggers.ts";
 import { serveConsole } from "./console.ts";
+import { cors } from "./cors.ts";
 import { nearestRoute } from "./nearest-route.ts";
 import { openApi } from "./openapi.ts";
 import { jsonReply, problemReply } from "./replies.ts";
@@ -27,6 +28,8 @@ app.use(async (context, next) => {
   await secretsOf(context.env);
   await next();
 });
+
+app.use("/v1/*", cors);
 
 app.get("/healthz", () => jsonReply({ status: "ok" }));
 app.get("/openapi.json", () => jsonReply(openApi()));

@@ -38,6 +38,7 @@ export const eventOperations = {
     object: "world",
     callers: ANYONE_INSIDE,
     everyRole: true,
+    onlyReads: true,
     input: z.strictObject({}),
     output: z.object({ ticket: z.string(), expiresAt: time }),
     creates: true,

@@ -35,6 +35,7 @@ export const overviewOperations = {
     object: "world",
     callers: ["tenant", "member"],
     everyRole: true,
+    onlyReads: true,
     input: z.strictObject({}),
     output: z.object({ url: z.string(), expiresAt: time }),
     creates: true,

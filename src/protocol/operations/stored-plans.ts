@@ -49,6 +49,7 @@ export const storedPlanOperations = {
     path: `${W}/expansions`,
     input: runRequest,
     output: z.looseObject({ tasks: z.array(jsonObject) }).describe("A plan that can be run."),
+    onlyReads: true,
     repeatable: true,
     bodyLimit: "planBytes",
   },

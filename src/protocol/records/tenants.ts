@@ -5,12 +5,16 @@ export const tenantKey = z
   .object({
     id: z.string(),
     label: z.string().nullable(),
+    world: z.string().nullable().describe("The one world that it reaches; null for all."),
+    readOnly: z.boolean(),
     state: z
-      .enum(["live", "pending", "revoked"])
+      .enum(["live", "expired", "pending", "revoked"])
       .describe("`pending` is revoked here, and not yet known to every world."),
     createdBy: z.string().describe("`operator`, or the id of the key that made it."),
     createdAt: time,
-    revokedAt: time.nullable(),
+    expiresAt: time.nullable(),
+    replacedBy: z.string().nullable().describe("Its successor, once it has been rotated."),
+    revokedAt: time.nullable().describe("For a rotated key, this may be still to come."),
   })
   .meta({ id: "TenantKey" });
 export type TenantKey = z.infer<typeof tenantKey>;

@@ -17,6 +17,8 @@ export function identify(step: Step, { credential }: Call): Caller {
   if (credential.kind === "operator" || credential.kind === "partner")
     throw new Error("An outsider's call reached a world's own rules.");
   if (credential.kind === "tenant") {
+    if (credential.world && credential.world.id !== info.id)
+      refuse("token_revoked", "This key was for an earlier world of this name. Create another.");
     if (!isLive(info.tenancy.keyring, credential.key)) {
       refuse("token_revoked", "This tenant key was revoked. Use another of the tenant's.");
     }

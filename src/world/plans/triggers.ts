@@ -1,7 +1,7 @@
 import { unsigned } from "../../kernel/credentials.ts";
 import { type Arrival, worldAddress } from "../../kernel/messages.ts";
 import { refuse, refuseField, refuseFields } from "../../kernel/refusal.ts";
-import { haveSameKey } from "../../kernel/vault.ts";
+import { isSealedBy } from "../../kernel/vault.ts";
 import type { Parsed } from "../../protocol/catalogue.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
@@ -36,7 +36,7 @@ const termsOf = (row: TriggerRow): Terms => JSON.parse(row.terms);
 export const putTrigger: Rule<"triggers.put"> = (
   world,
   caller,
-  { name, secret, isGiven, ...terms },
+  { name, secret, isGiven, vaultKeys, ...terms },
 ) => {
   const plan = namedPlan(world, terms.plan, terms.version, "plan");
   const faults = [
@@ -57,7 +57,7 @@ export const putTrigger: Rule<"triggers.put"> = (
   const keeps =
     old &&
     !isGiven &&
-    haveSameKey(old.secret, secret) &&
+    isSealedBy(vaultKeys, old.secret) &&
     (terms.signature !== "standard" || termsOf(old).signature === "standard");
 
   const row = world.sql.one<TriggerRow>(

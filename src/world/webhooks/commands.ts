@@ -2,7 +2,7 @@ import type { RuleInput } from "../../kernel/call.ts";
 import { pageOf } from "../../kernel/pages.ts";
 import { refuse, refuseField } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import { haveSameKey } from "../../kernel/vault.ts";
+import { isSealedBy } from "../../kernel/vault.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Webhook, WebhookDelivery } from "../../protocol/records/connections.ts";
@@ -47,7 +47,7 @@ export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
     caller.kind === "tenant" && old && actorOf(world, old.owner).kind === "tenant"
       ? old.owner
       : caller.id;
-  const keeps = old?.owner === owner && !input.isGiven && haveSameKey(old.secret, input.secret);
+  const keeps = old?.owner === owner && !input.isGiven && isSealedBy(input.vaultKeys, old.secret);
   const secret = keeps ? old.secret : input.secret;
 
   const row = world.sql.one<WebhookRow>(
