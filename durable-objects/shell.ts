@@ -64,6 +64,10 @@ async function deliver(
     case "summon":
     case "erase":
       return void outputOf(await env.AGENTS.getByName(destination).receive(message));
+    case "pool.hint":
+    case "pool.fence":
+    case "pool.count":
+      return void outputOf(await env.POOLS.getByName(destination).receive(message));
     case "entry":
     case "last-entry":
       return void outputOf(await env.ROOMS.getByName(destination).receive(message));

@@ -17,6 +17,7 @@ const scripts = {
   "example:ci": () => buildAndEnter("examples/ci/main.ts", args),
   "example:nightly": () => buildAndEnter("examples/nightly/main.ts", args),
   "example:exchange": () => buildAndEnter("examples/exchange/main.ts", args),
+  "example:saas": () => buildAndEnter("examples/saas/main.ts", args),
   drain: () => buildAndEnter("scripts/drain/main.ts", args),
   "bench:topology": () => buildAndEnter("bench/topology/main.ts", args),
   docs: () => enter("scripts/reference.ts", args),

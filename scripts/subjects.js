@@ -42,11 +42,13 @@ const SUBJECTS = [
   "provenance",
   "report",
   "brief",
+  "pools",
   "measures",
   "views",
   "webhooks",
   "tools",
   "hosting",
+  "tenancy",
 ];
 
 /** These join the subjects together, so they come after all of them. */

@@ -4,6 +4,7 @@ import { app } from "./gateways/http/app.ts";
 import type { Bindings } from "./kernel/bindings.ts";
 import { sayInRoom, serviceFor } from "./service/inside.ts";
 
+export { Pool } from "../durable-objects/pool.ts";
 export { Tenant } from "../durable-objects/tenant.ts";
 export { World } from "../durable-objects/world.ts";
 

@@ -1,7 +1,14 @@
 // Two deployments, each with its own data and secrets. The shop hands the bureau a file over A2A.
 import { Command, Option } from "commander";
 import { createClient } from "sharedworld";
-import { atEnd, EXIT_TROUBLE, runExample, stopped, temporaryFolder } from "../setup/lifetime.ts";
+import {
+  atEnd,
+  EXIT_TROUBLE,
+  runExample,
+  stopped,
+  temporaryFolder,
+  verify,
+} from "../setup/lifetime.ts";
 import { startServer } from "../setup/server.ts";
 import { publish, runClerk } from "./bureau.ts";
 
@@ -27,11 +34,6 @@ async function deploy(name: string) {
     ...server,
     client: createClient({ url: server.url, token: server.tenantKey, world: "default" }),
   };
-}
-
-function verify(isTrue: boolean, claim: string): void {
-  if (!isTrue) throw new Error(`It is not so that ${claim}`);
-  console.log(`Verified: ${claim}`);
 }
 
 async function exchange(signal: AbortSignal): Promise<void> {

@@ -63,3 +63,8 @@ export async function runExample(main: () => Promise<void>): Promise<void> {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function verify(isTrue: boolean, claim: string): void {
+  if (!isTrue) throw new Error(`It is not so that ${claim}`);
+  console.log(`Verified: ${claim}`);
+}

@@ -35,7 +35,7 @@ export async function openWorld(
   return client;
 }
 
-function keyFromEnvironment(): string {
+export function keyFromEnvironment(): string {
   const key = process.env.SHAREDWORLD_TOKEN;
   if (!key) throw new Error("With --url, put a tenant key of that server in SHAREDWORLD_TOKEN.");
   return key;

@@ -18,6 +18,7 @@ export type {
   Partner,
 } from "../protocol/records/partners.ts";
 export type { ChildTask, Plan } from "../protocol/records/plans.ts";
+export type { Pool } from "../protocol/records/pools.ts";
 export type {
   Checkpoint,
   LogLine,
@@ -58,6 +59,7 @@ export type {
   TaskState,
 } from "../protocol/records/tasks.ts";
 export { isFinal } from "../protocol/records/tasks.ts";
+export type { Template } from "../protocol/records/templates.ts";
 export type { ToolDefinition, ToolReply } from "../protocol/records/tools.ts";
 export type { Cause, Why } from "../protocol/records/why.ts";
 export type { World } from "../protocol/records/worlds.ts";

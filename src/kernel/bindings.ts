@@ -1,5 +1,6 @@
 import type { Call } from "./call.ts";
 import type { AgentMessage, TenantMessage, ToRoom, WorldMessage } from "./messages.ts";
+import type { PoolMessage } from "./pools.ts";
 import type { Answer } from "./refusal.ts";
 
 /** What every object offers over RPC. Errors do not survive RPC, so refusals come back as data. */
@@ -33,6 +34,10 @@ export interface RoomStub extends ObjectStub {
   fetch(request: Request): Promise<Response>;
 }
 
+export interface PoolStub extends ObjectStub {
+  receive(message: PoolMessage): Promise<Answer<unknown>>;
+}
+
 export const SOCKET_CALL = "sharedworld-call";
 
 /** The bindings in wrangler.toml, and the two secrets. */
@@ -40,6 +45,7 @@ export interface Bindings {
   WORLDS: { getByName(address: string): WorldStub };
   AGENTS: { getByName(address: string): AgentStub };
   ROOMS: { getByName(address: string): RoomStub };
+  POOLS: { getByName(address: string): PoolStub };
   TENANTS: { getByName(foldedName: string): TenantStub };
   ARTIFACTS: R2Bucket;
   CONSOLE: Pick<Fetcher, "fetch">;

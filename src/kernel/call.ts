@@ -7,6 +7,7 @@ import type { Page } from "../protocol/values.ts";
 import type { Credential } from "./credentials.ts";
 import type { PartnerStages } from "./exchanges.ts";
 import type { HostingProblem, Orders, StoredKey } from "./hosting.ts";
+import type { PoolStages } from "./pools.ts";
 import type { RedactionPolicy } from "./redaction.ts";
 import type { RemoteStages } from "./remotes/stages.ts";
 
@@ -138,17 +139,27 @@ interface Stages {
   /** An answer is kept for a repeat, so this one has none of the words. */
   "rooms.say": [Parsed<"rooms.say">, Omit<Output<"rooms.say">, "content" | "propose">];
   "mount.open": [{ path: string }, MountSource];
+  "tenantWebhook.put": [WithSecret<"tenantWebhook.put">, Output<"tenantWebhook.put">];
+  "pools.get": [Parsed<"pools.get">, Omit<Output<"pools.get">, "worldsWaiting">];
+  /** Each gives the cause of the message that tells the world. */
+  "templates.follow": [{ name: string; world: string }, { id: string }];
+  "templates.unfollow": [{ world: string }, { id: string }];
   "mounts.put": [MountSource, Output<"mounts.put">];
   "webhooks.put": [WithSecret<"webhooks.put">, Output<"webhooks.put">];
   "triggers.put": [WithSecret<"triggers.put">, Output<"triggers.put">];
 }
 
-type Staged = Stages & AgentStages & RoomStages & PartnerStages & RemoteStages;
+type Staged = Stages & AgentStages & RoomStages & PartnerStages & RemoteStages & PoolStages;
 
 export type RuleName =
   | Exclude<
       OperationName,
-      "artifacts.put" | "artifacts.get" | "me.resume" | "rooms.messages" | "tools.call"
+      | "artifacts.put"
+      | "artifacts.get"
+      | "me.resume"
+      | "rooms.messages"
+      | "tools.call"
+      | "pools.claim"
     >
   | keyof Staged;
 export type TenantRuleName = OperationOf<"tenant"> | "world.await";
@@ -156,7 +167,7 @@ export type AgentRuleName = OperationOf<"agent"> | keyof AgentStages;
 export type PartnerRuleName = "partners.me" | keyof PartnerStages;
 export type WorldRuleName = Exclude<
   RuleName,
-  TenantRuleName | AgentRuleName | PartnerRuleName | keyof RoomStages
+  TenantRuleName | AgentRuleName | PartnerRuleName | keyof RoomStages | keyof PoolStages
 >;
 
 export type RuleInput<Name extends RuleName> = Name extends keyof Staged

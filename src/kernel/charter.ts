@@ -127,8 +127,9 @@ export function worldView(world: {
   version: number;
   createdAt: number;
   stopped?: World["stopped"];
+  template?: World["template"];
 }): World {
-  const { id, name, version, stopped = null } = world;
+  const { id, name, version, stopped = null, template = null } = world;
   const { goal = null, rules = [], roles = {}, ...policies } = world.charter;
   return {
     id,
@@ -137,6 +138,7 @@ export function worldView(world: {
     rules,
     roles,
     ...policies,
+    template,
     version,
     stopped,
     createdAt: toTime(world.createdAt),

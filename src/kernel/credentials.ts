@@ -33,6 +33,15 @@ export type PartnerCredential = OfWorld & {
   generation: number;
 };
 
+export type PoolCredential = {
+  kind: "pool";
+  tenant: string;
+  pool: string;
+  /** Folded. */
+  poolName: string;
+  generation: number;
+};
+
 /** What a token says. Its signature proves that we said it; the object says if it still holds. */
 export type Credential = Holder & { expiresAt?: number | undefined };
 
@@ -41,7 +50,8 @@ type Holder =
   | TenantCredential
   | MemberCredential
   | AttemptCredential
-  | PartnerCredential;
+  | PartnerCredential
+  | PoolCredential;
 
 /** Stands for its holder's credential once and briefly: to open a stream or, as a link's, to sign in. */
 export interface Ticket {
@@ -80,7 +90,7 @@ export interface Callback {
 export type Claims = Credential | Ticket | TriggerAddress | FileLink | Callback;
 
 export function isCredential(claims: Claims): claims is Credential {
-  return ["tenant", "member", "attempt", "partner"].includes(claims.kind);
+  return ["tenant", "member", "attempt", "partner", "pool"].includes(claims.kind);
 }
 
 /** What a rule leaves where a token belongs, so that no stored answer holds a usable one. */

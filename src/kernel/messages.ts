@@ -2,7 +2,9 @@ import type { RoomMessage } from "../protocol/records/rooms.ts";
 import type { Charter } from "../protocol/records/worlds.ts";
 import type { MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
+import type { PoolMessage } from "./pools.ts";
 import type { Heard, Line } from "./remotes/stages.ts";
+import type { Following, Rehearsal } from "./templates.ts";
 import type { Tenancy } from "./tenancy.ts";
 
 export interface Founding {
@@ -12,6 +14,8 @@ export interface Founding {
   name: string;
   charter: Charter;
   tenancy: Tenancy;
+  /** The template that it follows, over whose charter its own is laid. */
+  following?: Following | undefined;
   /** The id of the tenant key that asked for it. */
   by: string;
   at: number;
@@ -37,6 +41,8 @@ export interface Arrival {
 export type WorldMessage =
   | Founding
   | { type: "tenancy"; tenancy: Tenancy }
+  | Following
+  | Rehearsal
   | Rang
   | { type: "trigger.open"; trigger: string }
   | Arrival
@@ -104,6 +110,7 @@ export type Message =
   | TenantMessage
   | AgentMessage
   | ToRoom
+  | PoolMessage
   | WebhookMessage
   | PushMessage
   | CancelMessage

@@ -1,3 +1,4 @@
+import type { Pool } from "../protocol/records/pools.ts";
 import type { Keyring } from "./credentials.ts";
 
 /** All that a world knows of its tenant, so that no request has to ask. Every call parses it, so it stays small. */
@@ -6,4 +7,17 @@ export interface Tenancy {
   version: number;
   keyring: Keyring;
   origins: string[];
+  pools: Pool[];
+  webhook: TenantWebhook | null;
+}
+
+export interface TenantWebhook {
+  url: string;
+  events: string[];
+  /** In the vault. */
+  secret: string;
+  /** The id of the key that declared it. */
+  by: string;
+  /** When every world was last asked to try again what has not arrived. */
+  resentAt: number;
 }

@@ -13,6 +13,7 @@ import { measureOperations } from "./operations/measures.ts";
 import { memberOperations } from "./operations/members.ts";
 import { overviewOperations } from "./operations/overviews.ts";
 import { partnerOperations } from "./operations/partners.ts";
+import { poolOperations } from "./operations/pools.ts";
 import { privateOperations } from "./operations/private.ts";
 import { remoteOperations } from "./operations/remotes.ts";
 import { roomOperations } from "./operations/rooms.ts";
@@ -21,6 +22,8 @@ import { stateOperations } from "./operations/state.ts";
 import { steeringOperations } from "./operations/steering.ts";
 import { storedPlanOperations } from "./operations/stored-plans.ts";
 import { taskOperations } from "./operations/tasks.ts";
+import { templateOperations } from "./operations/templates.ts";
+import { tenantWebhookOperations } from "./operations/tenant-webhook.ts";
 import { tenantOperations } from "./operations/tenants.ts";
 import { toolOperations } from "./operations/tools.ts";
 import { worldOperations } from "./operations/worlds.ts";
@@ -46,6 +49,9 @@ const declared = {
   ...connectionOperations,
   ...toolOperations,
   ...hostingOperations,
+  ...poolOperations,
+  ...templateOperations,
+  ...tenantWebhookOperations,
   ...partnerOperations,
   ...remoteOperations,
   ...eventOperations,

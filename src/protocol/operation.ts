@@ -1,7 +1,7 @@
 import type { z } from "zod";
 
-/** The kinds of token: the operator's, a tenant key, a member's own, an attempt's, a partner's, and a sign-in link's ticket. */
-export type CallerKind = "operator" | "tenant" | "member" | "attempt" | "partner" | "link";
+/** The kinds of token: the operator's, a tenant key, a member's own, an attempt's, a partner's, a pool's, and a sign-in link's ticket. */
+export type CallerKind = "operator" | "tenant" | "member" | "attempt" | "partner" | "pool" | "link";
 
 /** The one declaration from which routes, OpenAPI, the client and the commands are made. */
 export interface Operation {
@@ -10,7 +10,7 @@ export interface Operation {
   /** `{world}` picks the world. Any other `{name}` is the input field of that name. */
   path: string;
   /** Which object holds the rule. The world admits every call to one of its agents. */
-  object: "tenant" | "world" | "agent";
+  object: "tenant" | "world" | "agent" | "pool";
   callers: readonly CallerKind[];
   /** Set where every member may call it, whatever its role lists. */
   everyRole?: true;

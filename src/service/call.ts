@@ -1,34 +1,23 @@
 import type { AgentRuleName, RuleName } from "../kernel/call.ts";
-import { refuse } from "../kernel/refusal.ts";
 import { endingWith } from "../kernel/scopes.ts";
 import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { defaults } from "../protocol/limits.ts";
 import { issuing } from "./a2a/partners.ts";
 import { announcing } from "./announcing.ts";
 import { listArtifacts, listVersions } from "./artifacts.ts";
-import { putMount, putTrigger, putWebhook } from "./connections.ts";
+import { putMount, putTenantWebhook, putTrigger, putWebhook } from "./connections.ts";
 import { withOpenCursor, withSealedCursor } from "./cursors.ts";
 import { putHosting } from "./hosting.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
 import { createLink, redeemLink } from "./links.ts";
 import { ask, askAgent } from "./objects.ts";
+import { claimFromPool, deletePool, getPool, rotatePool } from "./pools.ts";
 import { putRemote } from "./remotes/registering.ts";
 import { readRoom, say } from "./rooms.ts";
 import { renewToken, resealTenant } from "./rotation.ts";
 import type { Session } from "./session.ts";
+import { createWorld, follow, putTemplate, unfollow } from "./templates.ts";
 import { callTool } from "./tools/calling.ts";
-
-const FOUNDING_WAIT = "20s";
-
-/** The tenant records the world and its outbox founds it. The answer waits for both. */
-const createWorld: Handler<"worlds.create"> = async (session, input, idempotency) => {
-  const world = await ask(session, "worlds.create", input, idempotency);
-  if (await ask(session, "world.await", { id: world.id, wait: FOUNDING_WAIT })) return world;
-  refuse(
-    "unavailable",
-    "The world is recorded, and is not open yet. It will open by itself; read it again shortly.",
-  );
-};
 
 /** The agent's object and the world each have half of the tokens. */
 const resume: Handler<"me.resume"> = async (session, input) => {
@@ -43,6 +32,14 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "tenants.reseal": resealTenant,
   "tokens.renew": renewToken,
   "origins.set": announcing("origins.set"),
+  "templates.put": putTemplate,
+  "templates.follow": follow,
+  "templates.unfollow": unfollow,
+  "pools.claim": claimFromPool,
+  "pools.get": getPool,
+  "pools.rotate": rotatePool,
+  "pools.delete": deletePool,
+  "tenantWebhook.put": putTenantWebhook,
   "me.resume": resume,
   "artifacts.list": listArtifacts,
   "artifacts.versions": listVersions,

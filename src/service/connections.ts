@@ -67,6 +67,22 @@ export const putWebhook: Handler<"webhooks.put"> = async (session, input, idempo
   return { ...webhook, secret: (await vaultFor(session)).open(webhook.secret) };
 };
 
+export const putTenantWebhook: Handler<"tenantWebhook.put"> = async (
+  session,
+  input,
+  idempotency,
+) => {
+  checkAddress(session, input.url);
+  checkSecret(input.secret);
+  const webhook = await ask(
+    session,
+    "tenantWebhook.put",
+    await withSecret(session, input),
+    idempotency,
+  );
+  return { ...webhook, secret: (await vaultFor(session)).open(webhook.secret) };
+};
+
 export const putTrigger: Handler<"triggers.put"> = async (session, input, idempotency) => {
   if (input.signature === "standard") checkSecret(input.secret);
   const trigger = await ask(session, "triggers.put", await withSecret(session, input), idempotency);

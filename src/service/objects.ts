@@ -69,6 +69,22 @@ export async function askAgent<Name extends AgentRuleName>(
   return send(session, stub, { ...callOf(session, rule, input), idempotency, pass });
 }
 
+export function askPool(session: Session, stub: () => ObjectStub, input: RuleInput<"pool.pick">) {
+  return send<RuleOutput<"pool.pick">>(session, stub, callOf(session, "pool.pick", input));
+}
+
+const DELIVERY_WAIT = "20s";
+
+/** Waits until the tenant's messages with this cause have arrived, or says what is `otherwise` so. */
+export async function awaitDelivery(
+  session: Session,
+  id: string,
+  otherwise: string,
+): Promise<void> {
+  if (!(await ask(session, "world.await", { id, wait: DELIVERY_WAIT })))
+    refuse("unavailable", otherwise);
+}
+
 export function askRoom(session: Session, input: RuleInput<"transcript.read">) {
   const stub = () => session.env.ROOMS.getByName(input.pass.address);
   return send<RuleOutput<"transcript.read">>(
@@ -85,7 +101,8 @@ async function send<Output>(session: Session, stub: () => ObjectStub, call: Call
     !isWrite(operation) ||
     operation.repeatable ||
     call.idempotency !== undefined ||
-    call.rule === "pass.issue";
+    call.rule === "pass.issue" ||
+    call.rule === "pool.pick";
   for (let tries = 1; ; tries++) {
     try {
       return outputOf(await callOnce(session, stub(), call)) as Output;

@@ -40,8 +40,13 @@ const TOKEN_NAMES: Record<CallerKind, string> = {
   member: "a member's token",
   attempt: "an attempt's token",
   partner: "a partner's token",
+  pool: "a pool's token",
   link: "a sign-in link's ticket",
 };
+
+/** The tenant's id. The operator has none. */
+export const tenantOf = ({ credential }: Session) =>
+  credential.kind === "operator" ? "" : credential.tenant;
 
 export async function authenticate(envelope: Envelope, token: string): Promise<Session> {
   return admit(await identify(envelope, token));

@@ -17,6 +17,7 @@ export interface TenantRow {
   id: string;
   name: string;
   tenancy_version: number;
+  webhook: string | null;
   world_count: number;
   origins: string;
   resealing: string | null;

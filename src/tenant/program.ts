@@ -1,4 +1,5 @@
 import keysAndWorlds from "../../migrations/tenant/0001-keys-and-worlds.sql";
+import poolsAndTemplates from "../../migrations/tenant/0002-pools-and-templates.sql";
 import type { TenantRuleName } from "../kernel/call.ts";
 import { keyId } from "../kernel/credentials.ts";
 import { hasTables } from "../kernel/migrations.ts";
@@ -8,10 +9,19 @@ import { quote } from "../kernel/suggestions.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
 import { type Caller, type Rule, type TenantRow, tenantOf } from "./context.ts";
+import { follow, hearFollower, unfollow } from "./followers.ts";
 import { endKey, getKey, issueKey, listKeys, revokeKey, rotateKey } from "./keys.ts";
 import { originsOf, setOrigins } from "./origins.ts";
+import { createPool, deletePool, getPool, issuePoolToken, listPools, rotatePool } from "./pools.ts";
 import { startResealing } from "./resealing.ts";
+import { deleteTemplate, getTemplate, listTemplates, putTemplate } from "./templates.ts";
 import { liveKeysOf } from "./tenancy.ts";
+import {
+  deleteTenantWebhook,
+  getTenantWebhook,
+  putTenantWebhook,
+  resendTenantWebhook,
+} from "./webhook.ts";
 import { awaitWorld, createWorld, listWorlds } from "./worlds.ts";
 
 const createTenant: Rule<"tenants.create"> = (step, caller, { name }) => {
@@ -45,11 +55,28 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
   "worlds.create": createWorld,
   "world.await": awaitWorld,
   "worlds.list": listWorlds,
+  "pools.create": createPool,
+  "pools.list": listPools,
+  "pools.get": getPool,
+  "pools.issueToken": issuePoolToken,
+  "pools.rotate": rotatePool,
+  "pools.delete": deletePool,
+  "templates.put": putTemplate,
+  "templates.get": getTemplate,
+  "templates.list": listTemplates,
+  "templates.delete": deleteTemplate,
+  "templates.follow": follow,
+  "templates.unfollow": unfollow,
+  "tenantWebhook.put": putTenantWebhook,
+  "tenantWebhook.get": getTenantWebhook,
+  "tenantWebhook.resend": resendTenantWebhook,
+  "tenantWebhook.delete": deleteTenantWebhook,
 };
 
 export const tenantProgram: Program<Caller> = {
-  migrations: [keysAndWorlds],
   timers: { key: endKey },
+  migrations: [keysAndWorlds, poolsAndTemplates],
+  hearDelivery: hearFollower,
 
   whenAbsent({ rule, credential }) {
     if (rule === "tenants.create") return;

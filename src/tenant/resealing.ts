@@ -8,7 +8,7 @@ import { type Rule, tenantOf } from "./context.ts";
 
 const CAUSE = "reseal";
 
-const SEALED: SealedColumn[] = [];
+const SEALED: SealedColumn[] = [["tenant", "webhook"]];
 
 /** A rule has no vault, so the work comes back to the tenant as a message. */
 export const startResealing: Rule<"tenants.reseal"> = (step, _, { key, isWaiting }) => {

@@ -2,7 +2,8 @@ import type { Keyring } from "../kernel/credentials.ts";
 import { worldAddress } from "../kernel/messages.ts";
 import { post } from "../kernel/outbox.ts";
 import type { Step } from "../kernel/step.ts";
-import type { Tenancy } from "../kernel/tenancy.ts";
+import type { Tenancy, TenantWebhook } from "../kernel/tenancy.ts";
+import type { Pool } from "../protocol/records/pools.ts";
 import { tenantOf } from "./context.ts";
 
 /** The keys for that world alone or, given null, those for the whole tenant. */
@@ -19,6 +20,14 @@ function keyringOf(step: Step, world: string): Keyring {
   return { issued, live: [...liveKeysOf(step, null), ...liveKeysOf(step, world)] };
 }
 
+export function poolsOf(step: Step): Pool[] {
+  const rows = step.sql.all<{ record: string }>("SELECT record FROM pools ORDER BY folded_name");
+  return rows.map(({ record }) => JSON.parse(record));
+}
+
+export const webhookOf = (step: Step): TenantWebhook | null =>
+  JSON.parse(tenantOf(step).webhook ?? "null");
+
 /** What the world of this id is to know. */
 export function tenancyOf(step: Step, world: string): Tenancy {
   const tenant = tenantOf(step);
@@ -26,6 +35,8 @@ export function tenancyOf(step: Step, world: string): Tenancy {
     version: tenant.tenancy_version,
     keyring: keyringOf(step, world),
     origins: JSON.parse(tenant.origins),
+    pools: poolsOf(step),
+    webhook: webhookOf(step),
   };
 }
 

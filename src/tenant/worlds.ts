@@ -9,6 +9,8 @@ import { toTime } from "../protocol/durations.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import { type Rule, tenantOf } from "./context.ts";
+import { editionOf, namedTemplate } from "./editions.ts";
+import { enrol, templateOf } from "./followers.ts";
 import { tenancyOf } from "./tenancy.ts";
 
 interface WorldRow {
@@ -18,10 +20,17 @@ interface WorldRow {
   created_at: number;
 }
 
-export const createWorld: Rule<"worlds.create"> = (step, caller, { name, ...charter }) => {
+export const createWorld: Rule<"worlds.create"> = (
+  step,
+  caller,
+  { name, template, ...charter },
+) => {
   const tenant = tenantOf(step);
   const folded = foldName(name);
   const existing = step.sql.first<WorldRow>("SELECT * FROM worlds WHERE folded_name = ?", folded);
+  const followed = template === undefined ? undefined : namedTemplate(step, template, "template");
+  if (existing && followed && templateOf(step, folded) === followed.folded_name)
+    return worldView({ ...existing, charter, version: 1, createdAt: existing.created_at });
   if (existing) {
     const message = `is taken by the world ${quote(existing.name)}; choose another`;
     refuseField("name_taken", "name", message, { id: existing.id, name: existing.name });
@@ -30,7 +39,7 @@ export const createWorld: Rule<"worlds.create"> = (step, caller, { name, ...char
     const detail = `The tenant has ${limits.worldsPerTenant} worlds. Use a second tenant.`;
     refuse("limit_reached", detail, overLimit("worldsPerTenant"));
   }
-  checkCharter(charter);
+  checkCharter({ ...(followed && editionOf(followed).charter), ...charter });
 
   const id = step.newId("w");
   step.sql.run("INSERT INTO worlds VALUES (?, ?, ?, ?)", folded, id, name, step.now);
@@ -42,6 +51,7 @@ export const createWorld: Rule<"worlds.create"> = (step, caller, { name, ...char
     name,
     charter,
     tenancy: tenancyOf(step, id),
+    following: followed && enrol(step, folded, followed, true),
     by: caller.id,
     at: step.now,
   };

@@ -17,6 +17,7 @@ export interface WorldInfo {
   createdAt: number;
   stopped: WorldRecord["stopped"];
   tenancy: Tenancy;
+  template: WorldRecord["template"];
   charter: Charter;
 }
 

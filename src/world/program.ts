@@ -12,12 +12,14 @@ import topology from "../../migrations/world/0011-topology.sql";
 import partners from "../../migrations/world/0012-partners.sql";
 import remotes from "../../migrations/world/0013-remotes.sql";
 import briefs from "../../migrations/world/0014-briefs.sql";
+import poolsAndTemplates from "../../migrations/world/0015-pools-and-templates.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
 import { sizedForMember } from "../kernel/pages.ts";
 import { refuse, refuseUnpublished } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
+import type { Rehearsal } from "../kernel/templates.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { catalogue } from "../protocol/catalogue.ts";
 import { isWrite } from "../protocol/operation.ts";
@@ -32,7 +34,9 @@ import { setAlarm, takeDueTimers } from "./members/objects.ts";
 import { publicationOf } from "./partners/admitting.ts";
 import { identifyPartner, type PartnerCaller } from "./partners/rows.ts";
 import { fireTrigger, openTrigger } from "./plans/triggers.ts";
+import { claimForPool, type PoolCaller, poolCallerOf } from "./pools/claiming.ts";
 import { react } from "./reactions.ts";
+import { undone } from "./rehearsal.ts";
 import { noteCall } from "./remotes/hearing.ts";
 import { hearCancel, hearPushed } from "./remotes/reacting.ts";
 import { isCallId } from "./remotes/rows.ts";
@@ -40,6 +44,8 @@ import { shutOutTenant } from "./rooms/membership.ts";
 import { agentTimerRules, rules, timerRules } from "./rules.ts";
 import { redacted } from "./sharing/redacting.ts";
 import { fence } from "./tasks/attempts.ts";
+import { adoptTenancy } from "./tenancy/adopting.ts";
+import { follow } from "./tenancy/templates.ts";
 import { tellWatchers } from "./watching.ts";
 import { hearDelivery } from "./webhooks/feeding.ts";
 
@@ -63,6 +69,11 @@ function within<Output>(step: Step, agency: Agency, rule: (world: World) => Outp
   return output;
 }
 
+const byTenant = (actor: string, operation: string): Agency => ({
+  actor,
+  authority: "tenant",
+  cause: `call:${operation}`,
+});
 const byItself = (cause: string): Agency => ({ actor: "world", authority: "world", cause });
 
 /** A write's texts are redacted at the door. */
@@ -80,12 +91,22 @@ function asPartner(step: Step, partner: PartnerCaller, { rule, input }: Call): u
   });
 }
 
+function asPool(step: Step, pool: PoolCaller, { input }: Call): unknown {
+  const agency = { actor: "world", authority: "world", cause: "call:pools.claim" };
+  return within(step, agency, (world) => claimForPool(world, pool, input as never));
+}
+
+/** Neither is a member, and each has rules of its own. */
+type Outsider = PartnerCaller | PoolCaller;
+const isOutsider = (caller: Caller | Outsider) =>
+  caller.kind === "partner" || caller.kind === "pool";
+
 function hearerOf(cause: string) {
   if (isCallId(cause)) return hearCancel;
   return isPushId(cause) ? hearPush : hearDelivery;
 }
 
-export const worldProgram: Program<Caller | PartnerCaller> = {
+export const worldProgram: Program<Caller | Outsider> = {
   migrations: [
     logAndMembers,
     artifacts,
@@ -101,6 +122,7 @@ export const worldProgram: Program<Caller | PartnerCaller> = {
     partners,
     remotes,
     briefs,
+    poolsAndTemplates,
   ],
   timers: Object.fromEntries(
     Object.entries(timerRules).map(([kind, rule]) => [
@@ -118,14 +140,16 @@ export const worldProgram: Program<Caller | PartnerCaller> = {
       "not_found",
       "The tenant has no world of that name. List its worlds, or create this one.",
     ),
-  identify: (step, call) =>
-    call.credential.kind === "partner"
-      ? identifyPartner(step, call.credential)
-      : identify(step, call),
-  fence: (step, caller, call) => (caller.kind === "partner" ? caller : fence(step, caller, call)),
-  permit: (caller, call) => caller.kind === "partner" || permit(caller, call),
+  identify(step, call) {
+    const { credential } = call;
+    if (credential.kind === "pool") return poolCallerOf(credential);
+    return credential.kind === "partner" ? identifyPartner(step, credential) : identify(step, call);
+  },
+  fence: (step, caller, call) => (isOutsider(caller) ? caller : fence(step, caller, call)),
+  permit: (caller, call) => isOutsider(caller) || permit(caller, call),
   rule(step, caller, call) {
     if (caller.kind === "partner") return asPartner(step, caller, call);
+    if (caller.kind === "pool") return asPool(step, caller, call);
     const agency = {
       actor: caller.id,
       authority: authorityOf(caller),
@@ -147,14 +171,20 @@ export const worldProgram: Program<Caller | PartnerCaller> = {
 export function receive(step: Step, message: WorldMessage): unknown {
   const exists = hasTables(step.sql);
   if (message.type === "found") return exists || found(step, message);
+  if (message.type === "template.rehearse") return rehearseTemplate(step, message);
   if (!exists && message.type === "card.open") refuseUnpublished();
   if (!exists) refuse("unavailable", "The world has not been founded yet.");
   switch (message.type) {
-    case "tenancy":
-      return (
-        storeTenancy(step, message.tenancy) &&
-        within(step, byItself("message:tenancy"), shutOutTenant)
-      );
+    case "tenancy": {
+      const last = infoOf(step).tenancy;
+      if (!storeTenancy(step, message.tenancy)) return false;
+      return within(step, byItself("message:tenancy"), (world) => {
+        shutOutTenant(world);
+        adoptTenancy(world, last);
+      });
+    }
+    case "template":
+      return within(step, byTenant(message.by, "templates.put"), (world) => follow(world, message));
     case "card.open":
       return within(step, byItself("message:card"), publicationOf);
     case "remote.heard":
@@ -177,9 +207,42 @@ export function receive(step: Step, message: WorldMessage): unknown {
 function found(step: Step, founding: Founding): void {
   migrate(step.sql, worldProgram.migrations);
   storeFounding(step, founding);
-  const agency = { actor: founding.by, authority: "tenant", cause: "call:worlds.create" };
-  within(step, agency, (world) =>
-    emit(world, "world.created", founding.id, { data: { version: 1 } }),
+  within(step, byTenant(founding.by, "worlds.create"), (world) => {
+    adoptTenancy(world);
+    emit(world, "world.created", founding.id, { data: { version: 1 } });
+    if (founding.following) follow(world, founding.following, Object.keys(founding.charter));
+  });
+}
+
+/** Only a world can check a plan, so for a template alone one that never exists is founded, and undone. */
+function rehearseTemplate(step: Step, { edition, tenant }: Rehearsal): void {
+  const following = {
+    type: "template",
+    seq: Number.MAX_SAFE_INTEGER,
+    edition,
+    keepsOwn: false,
+    by: "",
+  } as const;
+  const tenancy = {
+    version: 0,
+    keyring: { issued: 0, live: [] },
+    origins: [],
+    pools: [],
+    webhook: null,
+  };
+  const founding = {
+    id: "",
+    tenant,
+    name: edition.name,
+    charter: {},
+    tenancy,
+    following,
+    by: "",
+    at: step.now,
+  };
+  const stage = { ...step, wake() {} };
+  undone(stage, () =>
+    receive(stage, hasTables(step.sql) ? following : { type: "found", ...founding }),
   );
 }
 

@@ -1,4 +1,5 @@
 import { Refusal } from "../kernel/refusal.ts";
+import type { Step } from "../kernel/step.ts";
 import { newCascade, type World } from "./context.ts";
 
 class Undo<Output> extends Error {
@@ -13,9 +14,13 @@ class Undo<Output> extends Error {
 /** Runs some work and then undoes it, to learn now whether it would be refused later. */
 export function rehearse<Output>(world: World, work: (stage: World) => Output): Output {
   const stage = { ...world, cascade: newCascade(), wake() {}, react() {} };
+  return undone(world, () => work(stage));
+}
+
+export function undone<Output>(step: Step, work: () => Output): Output {
   try {
-    return world.sql.transaction(() => {
-      throw new Undo(work(stage));
+    return step.sql.transaction(() => {
+      throw new Undo(work());
     });
   } catch (error) {
     if (error instanceof Undo) return error.output;

@@ -53,6 +53,7 @@ import { expandPlan } from "./plans/expansions.ts";
 import { createRun } from "./plans/starting.ts";
 import { deletePlan, getPlan, listPlans, putPlan } from "./plans/storing.ts";
 import { deleteTrigger, listTriggers, putTrigger } from "./plans/triggers.ts";
+import { tellAgain } from "./pools/hinting.ts";
 import { listReads } from "./provenance/receipts.ts";
 import { walkProvenance } from "./provenance/walking.ts";
 import { deleteRemote, getRemote, listRemotes, putRemote } from "./remotes/commands.ts";
@@ -313,6 +314,7 @@ export const timerRules: Record<string, (world: World, subject: string) => void>
   webhook: feed,
   room: tend,
   rooms: openReadyRooms,
+  pool: tellAgain,
 };
 
 /** The kinds of timer that ring on an agent's own alarm. One with no subject is given the agent's id. */

@@ -2,6 +2,7 @@ import { setTimerBy } from "../kernel/timers.ts";
 import { asWorld, type World } from "./context.ts";
 import { topicsOfEvent, watchersOf } from "./log/watchers.ts";
 import { infoOf } from "./members/charter.ts";
+import { tellPools } from "./pools/hinting.ts";
 import { openReadyRooms, ROOMS_TOPIC } from "./rooms/opening.ts";
 import { rouse } from "./sleep/sleeping.ts";
 import { isForWork } from "./sleep/work.ts";
@@ -16,6 +17,9 @@ export function tellWatchers(world: World): boolean {
   const events = world.cascade.untold.splice(0);
   const woken = [...world.cascade.woken];
   world.cascade.woken.clear();
+  // This very transaction may have changed the charter.
+  if (world.info.tenancy.pools.length > 0 && woken.some(isForWork))
+    tellPools({ ...world, info: infoOf(world) }, woken);
   if (woken.length === 0 || !world.sql.first("SELECT 1 FROM watchers LIMIT 1")) return false;
 
   // Each is told once, from just before the first event that may concern it.
@@ -36,7 +40,6 @@ export function tellWatchers(world: World): boolean {
     else for (const member of watchersOf(world, topic)) told.set(member, told.get(member));
   }
   if (told.size === 0) return false;
-  // This very transaction may have changed the charter.
   const itself = asWorld({ ...world, info: infoOf(world) });
   const { actor, cause } = world.agency;
   // A call's events are its caller's own, even those that are put down to the world.

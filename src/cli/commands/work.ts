@@ -40,7 +40,10 @@ Examples:
   sharedworld work --worktree -c 3 --check 'tests=npm ci && npm test' --prompt --format claude \\
     -- claude -p --output-format json --permission-mode acceptEdits`;
 
-interface WorkFlags extends SharedFlags, RunnerFlags, Pick<WorkOptions, "role" | "concurrency"> {
+interface WorkFlags
+  extends SharedFlags,
+    RunnerFlags,
+    Pick<WorkOptions, "role" | "concurrency" | "pool"> {
   skill?: string[];
   exitWhenIdle?: string;
   takeOver?: boolean;
@@ -52,6 +55,7 @@ export function workCommand(): Command {
     .usage("[options] -- <command...>")
     .argument("[command...]", "The program, and its arguments.")
     .option("--role <role>", "The role to work in; `worker` unless set.")
+    .option("--pool <name>", "Work for every world of the tenant, as this pool.")
     .option("--skill <skill>", "A skill to offer. (repeatable)", commaSeparated)
     .option("--agent <name>", "Work as this lasting agent, which is made if need be.")
     .option("--take-over", "First take over the agent's live attempts, whose process has died.")
@@ -97,15 +101,19 @@ export function workCommand(): Command {
 async function work(command: string[], flags: WorkFlags): Promise<void> {
   // Claims wait out any outage. This is how long a finished attempt tries to report.
   const { client } = await connect(flags, { patience: "1m" });
+  if (flags.pool !== undefined && flags.worktree)
+    throw badInput("--worktree cannot go with --pool: the worlds would share one repository.");
   const settings = await settingsOf(client, command, flags);
   const { kinds, repository } = settings;
   if (repository)
     note(`Work starts from the branch ${repository.target}, and is merged into it.`, "dim");
+  if (flags.pool !== undefined) note(`Working for the pool ${flags.pool}.`, "dim");
   const stop = new AbortController();
   stopOnSignals(stop);
   const hint = new IdleHint(client, kinds);
 
   const options: WorkOptions = {
+    pool: flags.pool,
     role: flags.role,
     skills: flags.skill,
     agent: flags.agent,

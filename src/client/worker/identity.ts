@@ -5,6 +5,7 @@ import type { Member } from "../../protocol/records/members.ts";
 import type { Client } from "../client.ts";
 import { badInput, isRefusal } from "../errors.ts";
 import type { CallOptions } from "../transport.ts";
+import type { Claim } from "./attempt.ts";
 
 export interface IdentityOptions {
   /** With a tenant key, the role of the agent that is made for this loop: `worker` unless set. */
@@ -28,6 +29,12 @@ export interface Identity {
   /** Retires such an agent. */
   leave(): Promise<void>;
 }
+
+/** Asks for one task, and gives it with the client that reports on it. */
+export type Claimant = (
+  request: Pick<Input<"claims.create">, "kinds" | "wait">,
+  patience: CallOptions,
+) => Promise<{ claim: Claim; agent: Client } | undefined>;
 
 const stay = async () => {};
 

@@ -6,16 +6,20 @@ import { badInput, checkOptions } from "../errors.ts";
 import type { OptionNames } from "../options.ts";
 import { LONG_POLL } from "../waiting.ts";
 import { type AttemptReport, runAttempt } from "./attempt.ts";
-import { type Identity, type IdentityOptions, identify } from "./identity.ts";
+import { type Claimant, type Identity, type IdentityOptions, identify } from "./identity.ts";
 import type { Handler } from "./job.ts";
+import { memberClaimant } from "./members.ts";
+import { poolClaimants } from "./pool.ts";
 import { Slots } from "./slots.ts";
-import { heldTasks, takeOver } from "./taking-over.ts";
+import { heldTasks } from "./taking-over.ts";
 
 const MAX_CONCURRENCY = 1000;
 /** While one slot works the loop cannot exit, so the others need not ask more often than this. */
 const SHORTEST_BUSY_WAIT = "1s";
 
 export interface WorkOptions extends IdentityOptions {
+  /** Works for every world of the tenant, as this pool. The client has its token, or a tenant key. */
+  pool?: string | undefined;
   /** How many tasks run at once; 1 unless set. */
   concurrency?: number | undefined;
   /** Where the loop makes its own agent, makes one for each task that runs at once. */
@@ -31,6 +35,7 @@ export interface WorkOptions extends IdentityOptions {
 }
 
 const OPTIONS: OptionNames<WorkOptions> = {
+  pool: true,
   role: true,
   skills: true,
   agent: true,
@@ -57,7 +62,6 @@ export async function work(client: Client, options: WorkOptions, handler: Handle
   const identities: Identity[] = [];
   const broken = new AbortController();
   const slots = new Slots(concurrency);
-  let inherited: string[] = [];
 
   function nextWait(): string {
     if (exitWhenIdle === undefined) return LONG_POLL;
@@ -65,21 +69,17 @@ export async function work(client: Client, options: WorkOptions, handler: Handle
     return wouldSpin ? SHORTEST_BUSY_WAIT : exitWhenIdle;
   }
 
-  async function slot(identity: Identity): Promise<void> {
+  async function slot(claimant: Claimant): Promise<void> {
     const signal = AbortSignal.any([broken.signal, ...(options.signal ? [options.signal] : [])]);
     try {
       while (!signal.aborted) {
         const wasIdle = slots.watch();
-        const task = inherited.shift();
-        const patience = { signal, retryFor: "forever" };
-        const claim = await (task
-          ? takeOver(identity.client, { task, kinds }, patience)
-          : identity.client.claims.create({ kinds, wait: nextWait() }, patience));
-        if (claim.attempt) {
-          const attempt = () => runAttempt(identity.client, claim, handler, signal);
+        const held = await claimant({ kinds, wait: nextWait() }, { signal, retryFor: "forever" });
+        if (held) {
+          const attempt = () => runAttempt(held.agent, held.claim, handler, signal);
           const report = await slots.whileBusy(attempt);
           options.onAttempt?.(report);
-        } else if (!task && exitWhenIdle !== undefined && wasIdle() && !signal.aborted) {
+        } else if (exitWhenIdle !== undefined && wasIdle() && !signal.aborted) {
           if (!(await slots.rest())) return;
         }
       }
@@ -90,17 +90,25 @@ export async function work(client: Client, options: WorkOptions, handler: Handle
     }
   }
 
-  try {
+  async function members(): Promise<Claimant[]> {
     const first = await identify(client, options);
     identities.push(first);
-    if (options.takeOver)
-      inherited = await heldTasks(first.client, kinds, { signal: options.signal });
+    const inherited = options.takeOver
+      ? await heldTasks(first.client, kinds, { signal: options.signal })
+      : [];
     const wanted = options.agentPerSlot && first.isPassing ? concurrency : 1;
     while (identities.length < wanted) identities.push(await identify(client, options));
     for (const { member } of identities) options.onStart?.(member);
-    await Promise.all(
-      Array.from({ length: concurrency }, (_, at) => slot(identities[at] ?? first)),
+    return Array.from({ length: concurrency }, (_, at) =>
+      memberClaimant(identities[at] ?? first, inherited),
     );
+  }
+
+  try {
+    const claimants = await (options.pool === undefined
+      ? members()
+      : poolClaimants(client, options.pool, concurrency, options));
+    await Promise.all(claimants.map(slot));
   } catch (error) {
     if (!options.signal?.aborted || error !== options.signal.reason) throw error;
   } finally {

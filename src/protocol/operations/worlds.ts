@@ -10,7 +10,11 @@ export const worldOperations = {
     path: "/v1/worlds",
     object: "tenant",
     callers: TENANT,
-    input: z.strictObject({ name, ...charterFields }),
+    input: z.strictObject({
+      name,
+      template: name.optional().describe("The template to follow. The call can then be repeated."),
+      ...charterFields,
+    }),
     output: world,
     creates: true,
   },

@@ -175,6 +175,16 @@ export const world = z
       card: true,
     }).shape,
     version: z.int().describe("The charter's version."),
+    template: z
+      .object({
+        name: z.string(),
+        version: z.int(),
+        overrides: z
+          .array(z.string())
+          .describe("The charter's fields that the world has set itself."),
+      })
+      .nullable()
+      .describe("The template that it follows."),
     stopped: z.object({ reason: z.string(), by: z.string(), at: time }).nullable(),
   })
   .meta({ id: "World" });

@@ -1,9 +1,9 @@
+import { checkEventTypes } from "../../kernel/event-types.ts";
 import { type PageSize, type Paging, pageOf, scan } from "../../kernel/pages.ts";
 import { refuseField } from "../../kernel/refusal.ts";
-import { quote, suggest } from "../../kernel/suggestions.ts";
 import { covers } from "../../protocol/catalogue.ts";
 import { toTime } from "../../protocol/durations.ts";
-import { eventTypes, type WorldEvent } from "../../protocol/records/events.ts";
+import type { WorldEvent } from "../../protocol/records/events.ts";
 import type { Page } from "../../protocol/values.ts";
 import type { Caller, World } from "../context.ts";
 import { type Audience, canSee, isOwnRun } from "../visibility.ts";
@@ -90,7 +90,7 @@ export function readLogBackwards(
 
 function shownBy(world: World, caller: Caller, query: LogQuery, complete: Completing) {
   const { run, subject, types, othersOnly } = query;
-  checkTypes(types, "types");
+  checkEventTypes(types, "types");
   const isWanted = (row: EventRow) =>
     (run === undefined || row.run === run) &&
     (subject === undefined || row.subject === subject) &&
@@ -129,14 +129,6 @@ function isVisible(world: World, caller: Caller, row: EventRow): boolean {
   const about = `about:${row.run}` as const;
   const scopes = [...(audience.scopes ?? ["world" as const]), about];
   return isOwnRun(world, caller, [about]) && canSee(world, caller, { ...audience, scopes });
-}
-
-export function checkTypes(patterns: string[] | undefined, field: string): void {
-  const known = Object.keys(eventTypes);
-  const unknown = patterns?.find((pattern) => !known.some((type) => covers(pattern, type)));
-  if (unknown === undefined) return;
-  const fix = suggest(unknown, known, "write it like task.claimed or task.*");
-  refuseField("invalid_input", field, `has ${quote(unknown)}, which is no type of event${fix}`);
 }
 
 export function cursorOf(world: World, seq: number): string {

@@ -14,7 +14,7 @@ import { reachOf } from "./sub-agents.ts";
 
 export function identify(step: Step, { credential }: Call): Caller {
   const info = infoOf(step);
-  if (credential.kind === "operator" || credential.kind === "partner")
+  if (credential.kind === "operator" || credential.kind === "partner" || credential.kind === "pool")
     throw new Error("An outsider's call reached a world's own rules.");
   if (credential.kind === "tenant") {
     if (credential.world && credential.world.id !== info.id)

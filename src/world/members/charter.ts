@@ -8,22 +8,23 @@ import type { Tenancy } from "../../kernel/tenancy.ts";
 import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Charter, World as WorldRecord } from "../../protocol/records/worlds.ts";
-import type { Caller, Rule, WorldInfo } from "../context.ts";
+import type { Caller, Rule, World, WorldInfo } from "../context.ts";
 import { emit, LOG_TOPIC } from "../log/append.ts";
 import { rolesInUse } from "./directory.ts";
 import { isRole } from "./roles.ts";
 
-type Stored = "stopped" | "tenancy" | "charter";
+type Stored = "stopped" | "template" | "tenancy" | "charter";
 type WorldRow = Omit<WorldInfo, Stored> & Record<Stored, string>;
 
 export function infoOf(step: Step): WorldInfo {
   const row = step.sql.one<WorldRow>(
     `SELECT id, tenant, name, epoch, version, created_at AS createdAt,
-       coalesce(stopped, 'null') AS stopped, tenancy, charter FROM world`,
+       coalesce(stopped, 'null') AS stopped, coalesce(template, 'null') AS template, tenancy, charter FROM world`,
   );
   return {
     ...row,
     stopped: JSON.parse(row.stopped),
+    template: JSON.parse(row.template),
     tenancy: JSON.parse(row.tenancy),
     charter: JSON.parse(row.charter),
   };
@@ -72,7 +73,16 @@ export const updateWorld: Rule<"worlds.update"> = (world, _, { expectedVersion, 
     const detail = `The charter is at version ${info.version}, not ${expectedVersion}. Read it again.`;
     refuse("version_conflict", detail, { currentVersion: info.version });
   }
-  const charter = { ...info.charter, ...changes };
+  if (info.template) {
+    const overrides = [...new Set([...info.template.overrides, ...Object.keys(changes)])];
+    world.sql.run("UPDATE world SET template = ?", JSON.stringify({ ...info.template, overrides }));
+  }
+  replaceCharter(world, { ...info.charter, ...changes });
+  return worldView(infoOf(world));
+};
+
+export function replaceCharter(world: World, charter: Charter): void {
+  const { info } = world;
   checkCharter(charter);
   const dropped = rolesInUse(world, limits.membersPerWorld).find((role) => !isRole(charter, role));
   if (dropped !== undefined) {
@@ -83,8 +93,7 @@ export const updateWorld: Rule<"worlds.update"> = (world, _, { expectedVersion, 
   const version = info.version + 1;
   world.sql.run("UPDATE world SET charter = ?, version = ?", JSON.stringify(charter), version);
   emit(world, "world.updated", info.id, { data: { version } });
-  return worldView({ ...info, charter, version });
-};
+}
 
 export function redactionOf({ sharing }: Charter): RedactionPolicy {
   return { secrets: sharing?.secrets ?? true, patterns: sharing?.patterns ?? [] };

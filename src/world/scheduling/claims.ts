@@ -83,7 +83,7 @@ export function mostUrgent(
 }
 
 /** A merge goes before its equals, so that new work starts from it. */
-function byUrgency(one: TaskRow, other: TaskRow): number {
+export function byUrgency(one: TaskRow, other: TaskRow): number {
   const mergeFirst = Number(other.kind === "merge") - Number(one.kind === "merge");
   return other.priority - one.priority || mergeFirst || one.seq - other.seq;
 }

@@ -1,3 +1,4 @@
+import { checkEventTypes } from "../../kernel/event-types.ts";
 import { refuseField } from "../../kernel/refusal.ts";
 import { NotYet } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
@@ -7,7 +8,7 @@ import type { WakeReason } from "../../protocol/records/sleep.ts";
 import { messageRef } from "../../protocol/references.ts";
 import type { MemberCaller, Rule, World } from "../context.ts";
 import { emit } from "../log/append.ts";
-import { checkTypes, readLog, seqOf } from "../log/read.ts";
+import { readLog, seqOf } from "../log/read.ts";
 import { topicsOfFilter, watch, watchersOf } from "../log/watchers.ts";
 import { raise } from "../mail/alerts.ts";
 import { takeNewMail } from "../mail/inboxes.ts";
@@ -28,7 +29,7 @@ export const sleep: Rule<"me.sleep"> = (world, caller, terms) => {
     refuseField("unacceptable", "until", `must be within ${toDuration(limits.deadlineMaxMs)}`);
   if (events && !callerMay(caller, "events.list"))
     refuseField("not_permitted", "events", "needs a role that may call events.list");
-  checkTypes(events?.types, "events.types");
+  checkEventTypes(events?.types, "events.types");
   if (events?.run !== undefined) namedRun(world, events.run);
   const after = events?.cursor === undefined ? undefined : seqOf(world, events.cursor);
 

@@ -12,6 +12,7 @@ import {
   memberView,
   nameOf,
 } from "../members/directory.ts";
+import { isForPool } from "../pools/ready.ts";
 import { callOn, givesUpAt } from "../remotes/rows.ts";
 import { findRoom, floorOf } from "../rooms/rows.ts";
 import { obstacleTo } from "../scheduling/admission.ts";
@@ -138,6 +139,7 @@ function hasEligibleMember(world: World, task: TaskRow): boolean {
   const isEligible = (row: MemberRow | undefined) =>
     row?.state === "active" && !ineligibility(world, memberView(row), task);
   if (task.assignee !== null) return isEligible(memberById(world, task.assignee));
+  if (world.info.tenancy.pools.some((pool) => isForPool(pool, task))) return true;
   if (task.role !== null)
     return membersOf(world, task.role, "", limits.membersPerWorld).some(isEligible);
   const query =

@@ -1,7 +1,9 @@
 import type { RuleInput } from "../../kernel/call.ts";
+import { checkEventTypes } from "../../kernel/event-types.ts";
 import { pageOf } from "../../kernel/pages.ts";
 import { refuse, refuseField } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
+import type { TenantWebhook } from "../../kernel/tenancy.ts";
 import { isSealedBy } from "../../kernel/vault.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
@@ -9,8 +11,8 @@ import type { Webhook, WebhookDelivery } from "../../protocol/records/connection
 import type { Caller, Rule, World } from "../context.ts";
 import { declaredIn } from "../declared.ts";
 import { emit, lastSeq } from "../log/append.ts";
-import { checkTypes } from "../log/read.ts";
 import { topicsOfFilter, watch } from "../log/watchers.ts";
+import { tenantStandIn } from "../members/callers.ts";
 import { actorOf, namedMember, nameOf } from "../members/directory.ts";
 import { callerMay } from "../members/roles.ts";
 import {
@@ -28,6 +30,39 @@ const isFor = (caller: Caller) => (row: WebhookRow) =>
 
 /** It sends what its owner may see. Declared again, it goes on from where it was, to the new address. */
 export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
+  checkOwn(input.name);
+  return declare(world, caller, input);
+};
+
+/** Each world has the tenant's webhook as one of its own, under this name. */
+const TENANTS = "tenant";
+
+function checkOwn(name: string): void {
+  if (foldName(name) === TENANTS)
+    refuseField(
+      "name_taken",
+      "name",
+      "is kept for the tenant's webhook, which tenantWebhook.put and delete change",
+    );
+}
+
+export function keepTenantWebhook(world: World, webhook: TenantWebhook | null): void {
+  const old = webhooks.find(world, TENANTS);
+  if (webhook) {
+    const { url, events, secret, by } = webhook;
+    const { id } = declare(world, tenantStandIn(world, by), {
+      name: TENANTS,
+      url,
+      events,
+      secret,
+      isGiven: true,
+      vaultKeys: [],
+    });
+    if (old) sendAgain(world, id, null);
+  } else if (old) remove(world, old);
+}
+
+function declare(world: World, caller: Caller, input: RuleInput<"webhooks.put">) {
   const { name, url } = input;
   if (caller.credential.kind === "attempt")
     refuse(
@@ -38,7 +73,7 @@ export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
   const old = webhooks.find(world, name);
   if (old && !isFor(caller)(old))
     refuseField("name_taken", "name", "is that of another's webhook; choose another");
-  if (old?.agent !== agent && agent === null)
+  if (old?.agent !== agent && agent === null && name !== TENANTS)
     webhooks.checkRoom(world, "eventWebhooks", "agent IS NULL");
   if (old?.agent !== agent && agent !== null)
     webhooks.checkRoom(world, "webhooksPerAgent", "agent = ?", agent);
@@ -77,7 +112,7 @@ export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
   );
   if (old && (old.url !== url || !old.active)) sendAgain(world, row.id, null);
   return { ...webhookView(world, findWebhook(world, row.id) ?? row), secret };
-};
+}
 
 function agentFor(
   world: World,
@@ -87,7 +122,7 @@ function agentFor(
   if (agent !== undefined && events)
     refuseField("unacceptable", "agent", "cannot go with events; declare a webhook for each");
   if (agent === undefined) {
-    checkTypes(
+    checkEventTypes(
       events ?? refuseField("invalid_input", "events", "is required, or else agent"),
       "events",
     );
@@ -164,6 +199,7 @@ export const listDeliveries: Rule<"webhooks.deliveries"> = (
 
 export const deleteWebhook: Rule<"webhooks.delete"> = (world, caller, { name }) => {
   const row = webhooks.named(world, name, isFor(caller));
+  checkOwn(name);
   const view = webhookView(world, row);
   remove(world, row);
   return view;
