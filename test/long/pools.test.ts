@@ -36,8 +36,8 @@ test("a backend serves fifty of a thousand worlds with eight workers, fairly, an
   const stoppedAt = Date.now();
   await server.restart();
   expect(await run()).toMatch(/^1000 worlds.*50 orders.*behind 2000.*Verified.*Verified/s);
-  // Putting the template checks it on one more, which never exists.
-  expect(worldsWokenSince(server.dataDir, stoppedAt)).toBe(50 + 1);
+  // The server opens `default` as it starts, and a template is checked on a world that never exists.
+  expect(worldsWokenSince(server.dataDir, stoppedAt)).toBe(50 + 2);
 });
 
 test("the command line declares a pool, and runs a program for it in each world", async () => {

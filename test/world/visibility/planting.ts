@@ -224,6 +224,12 @@ export async function plant() {
   });
   const review = await claimWithBrief(judge, { kinds: ["review"] });
   const helping = await claimWithBrief(clientFor(agent.token));
+  await world.admin.pools.create({ name: NAME, roles: ["nobody"], kind: "checker" });
+  await world.admin.templates.put({ name: NAME });
+  await world.admin.tenantWebhook.put({
+    url: "https://hooks.example.com/",
+    events: ["world.created"],
+  });
   await world.agent("hosted");
   const model = {
     provider: "anthropic",
