@@ -24,6 +24,7 @@ export abstract class Shell extends DurableObject<Bindings> {
       now: () => Date.now(),
       newId: randomId,
       deliver: (destination, message, signal) => deliver(env, destination, message, signal),
+      load: (key) => load(env, key),
     });
     void ctx.blockConcurrencyWhile(() => this.host.open());
   }
@@ -39,6 +40,12 @@ export abstract class Shell extends DurableObject<Bindings> {
   override alarm(): void | Promise<void> {
     this.host.ring();
   }
+}
+
+async function load(env: Bindings, key: string): Promise<string> {
+  const object = await env.ARTIFACTS.get(key);
+  if (!object) throw new Error(`R2 has no bytes at ${key}.`);
+  return object.text();
 }
 
 async function deliver(

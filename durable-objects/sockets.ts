@@ -2,6 +2,7 @@ import { z } from "zod";
 import { SOCKET_CALL } from "../src/kernel/bindings.ts";
 import type { Call } from "../src/kernel/call.ts";
 import type { Host } from "../src/kernel/host.ts";
+import { wantedBy } from "../src/kernel/loading.ts";
 import type { Answer } from "../src/kernel/refusal.ts";
 import { limits } from "../src/protocol/limits.ts";
 import { type Problem, problemOf } from "../src/protocol/refusals.ts";
@@ -39,6 +40,8 @@ export class Sockets {
   readonly #ctx: DurableObjectState;
   readonly #host: Host;
   readonly #stream: Stream;
+  /** Those whose next page is on its way from R2. */
+  readonly #loading = new Set<WebSocket>();
 
   constructor(ctx: DurableObjectState, host: Host, stream: Stream) {
     this.#ctx = ctx;
@@ -48,9 +51,9 @@ export class Sockets {
   }
 
   /** A refusal comes back as the body of an ordinary reply. */
-  open(call: Call): Response {
+  async open(call: Call): Promise<Response> {
     const { window, mostSockets } = this.#stream;
-    const first = this.#read(call, window);
+    const first = (await this.#host.readLoading(sized(call, window))) as Answer<Frame>;
     if (!first.ok) return Response.json(first.problem);
     if (this.#ctx.getWebSockets().length >= mostSockets) {
       const detail = `${mostSockets} sockets are open here. Close one, or poll.`;
@@ -84,13 +87,21 @@ export class Sockets {
 
   /** Sends what is new, as far as the reader has room. One with none is still checked for revocation. */
   #feed(socket: WebSocket, reader: Reader): void {
+    if (this.#loading.has(socket)) {
+      socket.serializeAttachment(reader);
+      return;
+    }
     if (Date.now() >= reader.closesAt) {
       socket.close(1000, "Reconnect with your last cursor.");
       return;
     }
     for (let hasMore = true; hasMore; ) {
       const room = this.#stream.window - reader.unacknowledged;
-      const answer = this.#read(reader.call, room);
+      const answer = this.#host.read(sized(reader.call, room)) as Answer<Frame>;
+      if (wantedBy(answer)) {
+        if (room > 0) void this.#feedMoved(socket, sized(reader.call, room));
+        break;
+      }
       if (!answer.ok) {
         close(socket, answer.problem);
         return;
@@ -111,8 +122,18 @@ export class Sockets {
     socket.serializeAttachment(reader);
   }
 
-  #read(call: Call, limit: number): Answer<Frame> {
-    return this.#host.read({ ...call, input: { ...call.input, limit } }) as Answer<Frame>;
+  async #feedMoved(socket: WebSocket, call: Call): Promise<void> {
+    this.#loading.add(socket);
+    const answer = (await this.#host.readLoading(call)) as Answer<Frame>;
+    this.#loading.delete(socket);
+    if (socket.readyState !== WebSocket.OPEN) return;
+    if (!answer.ok) return close(socket, answer.problem);
+    const reader: Reader = socket.deserializeAttachment();
+    const page = answer.output;
+    if (page.items.length > 0 || page.hasMore) this.#send(socket, reader, page);
+    else advance(reader, page);
+    if (page.items.length === 0 && page.hasMore) socket.serializeAttachment(reader);
+    else this.#feed(socket, reader);
   }
 
   #send(socket: WebSocket, reader: Reader, page: Frame): void {
@@ -122,6 +143,8 @@ export class Sockets {
     advance(reader, page);
   }
 }
+
+const sized = (call: Call, limit: number): Call => ({ ...call, input: { ...call.input, limit } });
 
 function advance(reader: Reader, { cursor }: Frame): void {
   reader.call = { ...reader.call, input: { ...reader.call.input, cursor } };

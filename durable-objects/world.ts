@@ -1,18 +1,21 @@
 import type { Bindings } from "../src/kernel/bindings.ts";
 import type { WorldMessage } from "../src/kernel/messages.ts";
 import { hasTables } from "../src/kernel/migrations.ts";
-import type { Answer } from "../src/kernel/refusal.ts";
+import { type Answer, outputOf } from "../src/kernel/refusal.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { limits } from "../src/protocol/limits.ts";
+import { Keeper } from "../src/world/keeping/keeper.ts";
+import { KEEP } from "../src/world/keeping/timing.ts";
 import { LOG_TOPIC } from "../src/world/log/append.ts";
 import { infoOf } from "../src/world/members/charter.ts";
-import { receive, worldProgram } from "../src/world/program.ts";
+import { asKeeper, receive, worldProgram } from "../src/world/program.ts";
 import { resealWorld } from "../src/world/resealing.ts";
 import { Shell } from "./shell.ts";
 import { callIn, Sockets } from "./sockets.ts";
 
 export class World extends Shell {
   readonly #sockets: Sockets;
+  protected readonly keeper: Keeper;
 
   constructor(ctx: DurableObjectState, env: Bindings) {
     super(ctx, env, worldProgram);
@@ -22,6 +25,17 @@ export class World extends Shell {
       window: limits.unacknowledgedEvents,
     });
     this.host.whenWoken(LOG_TOPIC, () => this.#sockets.feedAll());
+    this.keeper = new Keeper({
+      bucket: env.ARTIFACTS,
+      store: async (work) => outputOf(await this.host.change((step) => asKeeper(step, work))),
+    });
+    this.host.whenWoken(KEEP, () => this.keeper.start());
+  }
+
+  /** The object is kept alive for as long as its alarm has not returned. */
+  override async alarm(): Promise<void> {
+    super.alarm();
+    await this.keeper.running;
   }
 
   receive(message: WorldMessage): Promise<Answer<unknown>> {
@@ -39,7 +53,7 @@ export class World extends Shell {
     );
   }
 
-  override fetch(request: Request): Response {
+  override fetch(request: Request): Promise<Response> {
     return this.#sockets.open(callIn(request));
   }
 

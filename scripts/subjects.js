@@ -44,6 +44,7 @@ const SUBJECTS = [
   "brief",
   "pools",
   "measures",
+  "keeping",
   "views",
   "webhooks",
   "tools",

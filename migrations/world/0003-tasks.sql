@@ -92,6 +92,8 @@ CREATE TABLE tasks (
   created_by TEXT NOT NULL,
   created_at INTEGER NOT NULL,
   ended_at INTEGER,
+  -- Set once its texts, contract, result and submissions have moved to R2.
+  bundle TEXT,
   stop_detail TEXT,
   block_detail TEXT,
   policy TEXT NOT NULL,
@@ -153,6 +155,8 @@ CREATE TABLE attempts (
   reason TEXT,
   progress TEXT,
   usage TEXT NOT NULL DEFAULT '{}',
+  -- Set once its process log and its brief have moved to R2.
+  bundle TEXT,
   UNIQUE (task, number),
   CONSTRAINT ends_with_an_outcome CHECK ((ended_at IS NULL) = (outcome IS NULL))
 ) STRICT, WITHOUT ROWID;

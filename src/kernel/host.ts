@@ -3,8 +3,10 @@ import { problemOf } from "../protocol/refusals.ts";
 import { Alarm, type AlarmStorage } from "./alarm.ts";
 import type { Call } from "./call.ts";
 import { Courier, type Deliver } from "./courier.ts";
+import { type Load, withBundles } from "./loading.ts";
 import { hasTables, migrate } from "./migrations.ts";
 import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal.ts";
+import { Shelf } from "./shelf.ts";
 import { type Sql, type SqlStorage, sqlOn } from "./sql.ts";
 import { NotYet, type Step } from "./step.ts";
 import { nextTimerAt, runDueTimers } from "./timers.ts";
@@ -17,11 +19,13 @@ export interface Platform {
   now(): number;
   newId(prefix: string): string;
   deliver: Deliver;
+  load: Load;
 }
 
 /** Part of a commit. Its answer is sent once the commit has held; a parked call has none yet. */
 interface Work {
   waitId?: string | undefined;
+  shelf: Shelf;
   run(step: Step): Answer<unknown> | undefined;
   answer(answer: Answer<unknown>): void;
 }
@@ -69,21 +73,34 @@ export class Host {
   }
 
   call(call: Call): Promise<Answer<unknown>> {
-    return new Promise((answer) => this.#enqueue(this.#workOf({ call, answer })));
+    return withBundles(
+      this.#platform.load,
+      (shelf) => new Promise((answer) => this.#enqueue(this.#workOf({ call, shelf, answer }))),
+    );
   }
 
-  /** Answers a call that only reads, at once and without waiting. */
-  read(call: Call): Answer<unknown> {
+  /** Answers a call that only reads, at once and without waiting, even for a bundle. */
+  read(call: Call, shelf = new Shelf()): Answer<unknown> {
     return answerOf(call.operation, () => {
-      const output = perform(this.#program, this.#step(new Map()), call, this.#exists);
+      const step = { ...this.#step(new Map()), shelf };
+      const output = perform(this.#program, step, call, this.#exists);
       return output instanceof NotYet ? output.output : output;
     });
+  }
+
+  /** As `read`, but it waits for bundles. */
+  readLoading(call: Call): Promise<Answer<unknown>> {
+    return withBundles(this.#platform.load, (shelf) => this.read(call, shelf));
   }
 
   /** Makes a change that no caller asked for, such as taking in a message, in the next commit. */
   change<Output>(work: (step: Step) => Output): Promise<Answer<Output>> {
     const run = (step: Step) => answerOf("A change", () => step.sql.transaction(() => work(step)));
-    return new Promise((answer) => this.#enqueue({ run, answer: answer as Work["answer"] }));
+    return withBundles<Output>(
+      this.#platform.load,
+      (shelf) =>
+        new Promise((answer) => this.#enqueue({ run, shelf, answer: answer as Work["answer"] })),
+    );
   }
 
   /** Forgets a waiting call whose caller has gone, so that it is not handed a task. */
@@ -116,10 +133,11 @@ export class Host {
     const woken: Woken = new Map();
     const topics = new Set<string>();
     const step = this.#step(woken);
-    const run = (work: Work) => answers.set(work, work.run(step));
+    const run = (work: Work) => answers.set(work, work.run({ ...step, shelf: work.shelf }));
     try {
       this.#sql.transaction(() => {
-        if (this.#exists) runDueTimers(step, this.#program.timers);
+        if (this.#exists)
+          runDueTimers(step, this.#program.timers, (work) => void this.change(work));
         batch.forEach(run);
         // A claim that a write satisfies commits with it, and may itself wake a reader.
         while (woken.size > 0) {
@@ -165,7 +183,7 @@ export class Host {
       if (call.wait) this.#waiters.remove(call.wait.id);
       return answer;
     };
-    return { waitId: call.wait?.id, run, answer: request.answer };
+    return { waitId: call.wait?.id, shelf: request.shelf, run, answer: request.answer };
   }
 
   #park(request: Request, wait: { id: string; ms: number }, { topics, resume }: NotYet<unknown>) {
@@ -174,11 +192,12 @@ export class Host {
       refuse("too_busy", "Too many calls are waiting here. Try again in a second.", facts);
     }
     const call = { ...request.call, input: { ...request.call.input, ...resume } };
+    request.shelf.clear();
     this.#waiters.park({ ...request, call }, wait, topics);
   }
 
   #step(woken: Woken): Step {
     const { now, newId } = this.#platform;
-    return { sql: this.#sql, now: now(), newId, wake: woken.set.bind(woken) };
+    return { sql: this.#sql, shelf: new Shelf(), now: now(), newId, wake: woken.set.bind(woken) };
   }
 }

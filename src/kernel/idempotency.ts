@@ -45,10 +45,7 @@ export function replay(step: Step, caller: string, call: Call): { output: unknow
 export function remember(step: Step, caller: string, call: Call, output: unknown): void {
   if (call.idempotency?.fingerprint === undefined) return;
   // Each record clears away two old ones, so expiry needs no alarm.
-  step.sql.run(
-    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT 2) AND at <= ?",
-    step.now - limits.idempotencyMs,
-  );
+  forgetExpired(step, 2);
   step.sql.run(
     `INSERT OR REPLACE INTO idempotency (caller, key, operation, fingerprint, at, answer)
      VALUES (?, ?, ?, ?, ?, ?)`,
@@ -60,4 +57,13 @@ export function remember(step: Step, caller: string, call: Call, output: unknown
     JSON.stringify(output),
   );
   for (const topic of keyTopics(caller, call)) step.wake(topic);
+}
+
+/** Deletes those of the `count` oldest records that no repeat can be given any more. */
+export function forgetExpired(step: Step, count: number): void {
+  step.sql.run(
+    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT ?) AND at <= ?",
+    count,
+    step.now - limits.idempotencyMs,
+  );
 }

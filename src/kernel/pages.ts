@@ -4,6 +4,7 @@ import type { Operation } from "../protocol/operation.ts";
 import type { Page } from "../protocol/values.ts";
 import { allowanceOf } from "./allowance.ts";
 import { refuseField } from "./refusal.ts";
+import { ShelfFull } from "./shelf.ts";
 
 const SCAN_CHUNK = 100;
 
@@ -15,7 +16,7 @@ export const LAST_CHARACTER = "\u{10ffff}";
 
 /** A list in a total order. `view` leaves a row out by giving nothing for it. */
 export interface Listing<Row, Position, Item> {
-  rows(after: Position, count: number): Row[];
+  rows(after: Position, count: number): Iterable<Row>;
   position(row: Row): Position;
   view(row: Row): Item | undefined;
 }
@@ -51,23 +52,28 @@ export function scan<Row, Position, Item>(
   let [position, lastShown] = [start, start];
   let [scanned, size, isOver] = [0, 0, false];
   const ending = (hasMore: boolean) => ({ items, position, lastShown, hasMore });
-  for (let count = limit + 1; ; count = Math.max(count, SCAN_CHUNK)) {
-    const rows = listing.rows(position, count);
-    for (const row of rows) {
-      const isFull = isOver || items.length >= limit || size >= limits.pageBytes;
-      if (isFull || scanned++ >= limits.rowsScanned) return ending(true);
-      const item = listing.view(row);
-      if (item !== undefined) {
-        const json = JSON.stringify(item);
-        isOver = !fits(json);
-        if (isOver && items.length > 0) return ending(true);
-        items.push(item);
-        size += json.length;
-        lastShown = listing.position(row);
+  try {
+    for (let count = limit + 1; ; count = Math.max(count, SCAN_CHUNK)) {
+      const scannedBefore = scanned;
+      for (const row of listing.rows(position, count)) {
+        const isFull = isOver || items.length >= limit || size >= limits.pageBytes;
+        if (isFull || scanned++ >= limits.rowsScanned) return ending(true);
+        const item = listing.view(row);
+        if (item !== undefined) {
+          const json = JSON.stringify(item);
+          isOver = !fits(json);
+          if (isOver && items.length > 0) return ending(true);
+          items.push(item);
+          size += json.length;
+          lastShown = listing.position(row);
+        }
+        position = listing.position(row);
       }
-      position = listing.position(row);
+      if (scanned - scannedBefore < count) return ending(false);
     }
-    if (rows.length < count) return ending(false);
+  } catch (error) {
+    if (error instanceof ShelfFull && position !== start) return ending(true);
+    throw error;
   }
 }
 
@@ -92,8 +98,13 @@ export function pageOf<Row, Position extends string | number, Item>(
 
 /** Hidden rows at the end of a list are not more of it. */
 function goesOn<Row, Position, Item>(listing: Listing<Row, Position, Item>, after: Position) {
-  const { items, hasMore } = scan(listing, after, { limit: 1 });
-  return hasMore || items.length > 0;
+  try {
+    const { items, hasMore } = scan(listing, after, { limit: 1 });
+    return hasMore || items.length > 0;
+  } catch (error) {
+    if (error instanceof ShelfFull) return true;
+    throw error;
+  }
 }
 
 export function refuseCursor(): never {

@@ -1,5 +1,6 @@
 import { type LimitName, limits } from "../protocol/limits.ts";
 import { type Fault, type Problem, problemOf, type RefusalCode } from "../protocol/refusals.ts";
+import { NotLoaded, ShelfFull } from "./shelf.ts";
 
 /** Thrown so that the transaction rolls back; turned into data before it leaves an object. */
 export class Refusal extends Error {
@@ -61,6 +62,13 @@ export function overLimit(limit: LimitName): { limit: LimitName; maximum: number
 /** Anything but a refusal is a bug or an outage: it is logged, and the caller learns no detail. */
 export function problemFrom(error: unknown, during: string): Problem {
   if (error instanceof Refusal) return error.problem;
+  if (error instanceof NotLoaded)
+    return problemOf("unavailable", error.message, { wants: error.key });
+  if (error instanceof ShelfFull) {
+    const detail =
+      "This needs more of what has moved to R2 than one call may load. Ask for less at once.";
+    return problemOf("too_large", detail, overLimit("bundlesPerCall"));
+  }
   console.error(
     `${during} failed:`,
     error instanceof Error ? (error.stack ?? error.message) : error,

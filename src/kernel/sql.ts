@@ -10,10 +10,15 @@ export interface Sql {
   run(query: string, ...values: SqlValue[]): void;
   /** Commits when `work` returns and rolls back when it throws. Transactions nest. */
   transaction<T>(work: () => T): T;
+  /** The bytes in use. */
+  size(): number;
 }
 
 export interface SqlStorage {
-  sql: { exec(query: string, ...values: SqlValue[]): { toArray(): unknown[] } };
+  sql: {
+    exec(query: string, ...values: SqlValue[]): { toArray(): unknown[] };
+    databaseSize: number;
+  };
   transactionSync<T>(work: () => T): T;
 }
 
@@ -30,5 +35,6 @@ export function sqlOn(storage: SqlStorage): Sql {
     },
     run: (query, ...values) => void all(query, ...values),
     transaction: (work) => storage.transactionSync(work),
+    size: () => storage.sql.databaseSize,
   };
 }

@@ -1,8 +1,10 @@
+import type { Shelf } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
 
 /** All that a rule may use. Time and randomness come from here, so a test can supply them. */
 export interface Step {
   sql: Sql;
+  shelf: Shelf;
   now: number;
   newId(prefix: string): string;
   /**

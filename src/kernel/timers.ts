@@ -1,5 +1,6 @@
 import { backoffMs } from "./backoff.ts";
 import { problemFrom } from "./refusal.ts";
+import { NotLoaded } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
 import type { Step } from "./step.ts";
 
@@ -36,34 +37,45 @@ export function clearTimer(step: Step, kind: string, subject: string): boolean {
   return step.sql.first(query, kind, subject) !== undefined;
 }
 
+export function timerAt(step: Step, kind: string, subject: string): number | undefined {
+  const query = "SELECT due_at FROM timers WHERE kind = ? AND subject = ?";
+  return step.sql.first<{ due_at: number }>(query, kind, subject)?.due_at;
+}
+
 export function nextTimerAt(sql: Sql): number | null {
   return sql.one<{ at: number | null }>("SELECT min(due_at) AS at FROM timers").at;
 }
 
-/** Runs each due timer in its own transaction. One that throws backs off and holds up no other. */
-export function runDueTimers(step: Step, handlers: TimerHandlers): void {
+/**
+ * Runs each due timer in its own transaction. One that throws backs off and holds up no other. If
+ * it only lacked a bundle, `withBundles` is given the way to run it before then.
+ */
+export function runDueTimers(
+  step: Step,
+  handlers: TimerHandlers,
+  withBundles: (work: (step: Step) => void) => void,
+): void {
   const due = step.sql.all<{ kind: string; subject: string; failures: number }>(
     "SELECT kind, subject, failures FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ?",
     step.now,
     TIMERS_PER_COMMIT,
   );
   for (const { kind, subject, failures } of due) {
+    const run = (within: Step) => {
+      const handler = handlers[kind];
+      if (!handler) throw new Error("There is no handler for this kind.");
+      // An earlier timer of this commit may have cleared it.
+      if (clearTimer(within, kind, subject)) handler(within, subject);
+    };
     try {
-      step.sql.transaction(() => {
-        const handler = handlers[kind];
-        if (!handler) throw new Error("There is no handler for this kind.");
-        // An earlier timer of this commit may have cleared it.
-        if (clearTimer(step, kind, subject)) handler(step, subject);
-      });
+      step.sql.transaction(() => run(step));
     } catch (error) {
       problemFrom(error, `The ${kind} timer of ${subject}`);
-      step.sql.run(
-        "UPDATE timers SET failures = ?, due_at = ? WHERE kind = ? AND subject = ?",
-        failures + 1,
-        step.now + backoffMs(failures + 1),
-        kind,
-        subject,
-      );
+      const dueAt = step.now + backoffMs(failures + 1);
+      const query = "UPDATE timers SET failures = ?, due_at = ? WHERE kind = ? AND subject = ?";
+      step.sql.run(query, failures + 1, dueAt, kind, subject);
+      if (error instanceof NotLoaded)
+        withBundles((later) => timerAt(later, kind, subject) === dueAt && run(later));
     }
   }
 }

@@ -1,9 +1,11 @@
 import type { Call } from "./call.ts";
 import type { Answer } from "./refusal.ts";
+import type { Shelf } from "./shelf.ts";
 
 /** A call and the way to answer it. */
 export interface Request {
   call: Call;
+  shelf: Shelf;
   answer(answer: Answer<unknown>): void;
 }
 

@@ -7,6 +7,7 @@ import { delegationOperations } from "./operations/delegation.ts";
 import { eventOperations } from "./operations/events.ts";
 import { findingOperations } from "./operations/findings.ts";
 import { hostingOperations } from "./operations/hosting.ts";
+import { keepingOperations } from "./operations/keeping.ts";
 import { knowledgeOperations } from "./operations/knowledge.ts";
 import { mailOperations } from "./operations/mail.ts";
 import { measureOperations } from "./operations/measures.ts";
@@ -54,6 +55,7 @@ const declared = {
   ...tenantWebhookOperations,
   ...partnerOperations,
   ...remoteOperations,
+  ...keepingOperations,
   ...eventOperations,
   ...overviewOperations,
 };

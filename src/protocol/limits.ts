@@ -1,5 +1,6 @@
 const KB = 1024;
 const MB = 1024 * KB;
+const GB = 1024 * MB;
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
@@ -210,6 +211,21 @@ const table = {
   pathChars: [512, "An artifact's path."],
   draftsPerTask: [1000, "Paths that one task writes; all are made current in one transaction."],
   uploadMs: [1 * HOUR, "One upload. Bytes that no version names by then are deleted."],
+
+  worldBytes: [
+    8 * GB,
+    "A world's database, past which it refuses new work; the platform's cap is 10 GB.",
+  ],
+  worldMinBytes: [1 * MB, "The least that a charter may lower that to."],
+  retentionMinMs: [1 * MINUTE, "The least `retention.after`."],
+  retentionMaxMs: [3650 * DAY, "The most that it may be."],
+  bundleBytes: [
+    512 * KB,
+    "Events, tasks or logs that move to R2 as one object, before the last of them.",
+  ],
+  bundlesPerCall: [32, "Bundles that one call loads from R2; a page ends early at this."],
+  loadedBytes: [16 * MB, "The size of those, so that they fit in memory."],
+  keepingTries: [20, "Tries at one batch of retention or of an erasure, which span several hours."],
 
   unacknowledgedEvents: [1000, "Events sent on a socket before it must acknowledge them."],
   socketsPerWorld: [2000, "Open sockets on a world; each is served after every write."],

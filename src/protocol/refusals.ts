@@ -41,6 +41,7 @@ export const refusals = {
   handoff_cycle: [422, "The task would go back to someone who handed it on."],
   contract_unmet: [422, "The result does not meet the contract."],
   limit_reached: [422, "There is no room for another such record."],
+  world_full: [422, "The world is too large to take new work."],
   mail_loop: [422, "Agents have answered each other too often with no work in between."],
   too_busy: [429, "The service holds as many such requests as it can."],
   internal_error: [500, "The service failed."],

@@ -13,6 +13,7 @@ import partners from "../../migrations/world/0012-partners.sql";
 import remotes from "../../migrations/world/0013-remotes.sql";
 import briefs from "../../migrations/world/0014-briefs.sql";
 import poolsAndTemplates from "../../migrations/world/0015-pools-and-templates.sql";
+import keeping from "../../migrations/world/0018-keeping.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
@@ -26,7 +27,9 @@ import { isWrite } from "../protocol/operation.ts";
 import { type Agency, authorityOf, type Caller, newCascade, type World } from "./context.ts";
 import { hearPush, isPushId } from "./exchanges/pushes.ts";
 import { partnerRules } from "./exchanges/rules.ts";
-import { emit } from "./log/append.ts";
+import { checkMayAdd } from "./fullness.ts";
+import { KEEP, keepUp } from "./keeping/timing.ts";
+import { emit, LOG_TOPIC } from "./log/append.ts";
 import { noteWork } from "./mail/loops.ts";
 import { identify, permit } from "./members/callers.ts";
 import { infoOf, storeFounding, storeTenancy } from "./members/charter.ts";
@@ -64,6 +67,7 @@ function within<Output>(step: Step, agency: Agency, rule: (world: World) => Outp
     },
   };
   const output = rule(world);
+  if (cascade.woken.has(LOG_TOPIC)) keepUp(world);
   do world.react();
   while (tellWatchers(world));
   return output;
@@ -75,6 +79,9 @@ const byTenant = (actor: string, operation: string): Agency => ({
   cause: `call:${operation}`,
 });
 const byItself = (cause: string): Agency => ({ actor: "world", authority: "world", cause });
+
+export const asKeeper = <Output>(step: Step, work: (world: World) => Output) =>
+  within(step, byItself(`timer:${KEEP}`), work);
 
 /** A write's texts are redacted at the door. */
 function inputFor(world: World, caller: Caller, { operation, input }: Call): object {
@@ -123,6 +130,7 @@ export const worldProgram: Program<Caller | Outsider> = {
     remotes,
     briefs,
     poolsAndTemplates,
+    keeping,
   ],
   timers: Object.fromEntries(
     Object.entries(timerRules).map(([kind, rule]) => [
@@ -156,6 +164,7 @@ export const worldProgram: Program<Caller | Outsider> = {
       cause: `call:${call.operation}`,
     };
     return within(step, agency, (world) => {
+      checkMayAdd(world, caller, call);
       noteWork(world, caller, call.rule);
       // The service parsed the input for this very rule.
       return rules[call.rule as WorldRuleName](

@@ -32,6 +32,8 @@ import {
   putHosting,
   reportProblem,
 } from "./hosting/hosting.ts";
+import { getSize } from "./keeping/size.ts";
+import { beginRound } from "./keeping/timing.ts";
 import { createLink, createTicket, redeemLink, redeemTicket } from "./log/tickets.ts";
 import { acknowledge, getMessage, readInbox } from "./mail/inboxes.ts";
 import { listTopics, subscribe, unsubscribe } from "./mail/topics.ts";
@@ -278,6 +280,7 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "remote.open": openRound,
   "remote.ask": relayQuestion,
   "remote.fail": hearTrouble,
+  "worlds.size": getSize,
   "events.list": listEvents,
   "events.latest": listLatest,
   "tickets.create": createTicket,
@@ -304,6 +307,7 @@ export const timerRules: Record<string, (world: World, subject: string) => void>
   stale: spread,
   judge: moveOn,
   index: indexBatch,
+  keep: beginRound,
   late: escalateLate,
   leaver: freeAssigned,
   rouse: rouseForWork,

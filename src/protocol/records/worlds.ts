@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defaults, limits } from "../limits.ts";
 import { pathPrefix } from "../paths.ts";
-import { confidence, lines, name, period, prose, time, url } from "../values.ts";
+import { confidence, duration, lines, name, period, prose, time, url } from "../values.ts";
 import { addressFields } from "./addresses.ts";
 import { disputePolicy } from "./disputes.ts";
 import { guards } from "./policies.ts";
@@ -134,9 +134,25 @@ export const charterFields = {
           `Messages that may each follow on another with no work done; ${defaults.mailHops} unless set.`,
         ),
       handoffs: z.int().min(0).max(limits.handoffs).optional(),
+      bytes: z
+        .int()
+        .min(limits.worldMinBytes)
+        .max(limits.worldBytes)
+        .optional()
+        .describe(
+          "The size of the world's database at which it refuses new work. It warns at half.",
+        ),
     })
     .optional()
-    .describe("Limits on how a run may grow, and on how long agents may only talk."),
+    .describe("Limits on how a run and the world may grow, and on how long agents may only talk."),
+  retention: z
+    .strictObject({
+      after: duration(limits.retentionMinMs, limits.retentionMaxMs)
+        .optional()
+        .describe("The age at which events and ended runs move, such as `30d`; never unless set."),
+    })
+    .optional()
+    .describe("When history moves to R2, where it can still be read."),
   guards: guards.optional().describe("The loop guards of tasks that set none."),
   sharing: sharing.optional().describe("What is done to text before it is stored."),
   disputes: disputePolicy.optional().describe("How a dispute is settled."),
@@ -167,6 +183,7 @@ export const world = z
       actions: true,
       concurrency: true,
       limits: true,
+      retention: true,
       guards: true,
       sharing: true,
       disputes: true,

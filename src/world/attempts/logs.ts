@@ -3,8 +3,8 @@ import { refuse } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { limits } from "../../protocol/limits.ts";
-import type { LogLine } from "../../protocol/records/private.ts";
 import { jsonBytes } from "../../protocol/values.ts";
+import { type LineRow, movedAttempt } from "../bundles.ts";
 import { type Caller, hasFinalSay, type Rule, type World } from "../context.ts";
 import { familyOf } from "../members/sub-agents.ts";
 import { hasHeld } from "../tasks/authors.ts";
@@ -20,8 +20,6 @@ import { isVeiled } from "../tasks/veils.ts";
 
 /** What a line costs besides its content, so that empty ones are bounded too. */
 const LINE_BYTES = 50;
-
-type LineRow = Omit<LogLine, "at" | "content"> & { upto: number; at: number; content: string };
 
 /** The end of a log says most about a failure, so a full one loses its start and refuses nothing. */
 export const appendLog: Rule<"logs.append"> = (world, _, { id, lines }) => {
@@ -55,9 +53,11 @@ export const listLog: Rule<"logs.list"> = (world, caller, { id, ...paging }) => 
       `There is no attempt ${quote(id)}. List its task's attempts for their ids.`,
     );
   checkMayRead(world, caller, attempt);
+  const moved = movedAttempt(world, id)?.lines;
   return pageOf("log", paging, {
     origin: 0,
     rows: (after: number, count) =>
+      moved?.filter(({ upto }) => upto > after).slice(0, count) ??
       world.sql.all<LineRow>(
         "SELECT * FROM log_lines WHERE attempt = ? AND upto > ? ORDER BY upto LIMIT ?",
         id,

@@ -5,22 +5,11 @@ import { covers } from "../../protocol/catalogue.ts";
 import { toTime } from "../../protocol/durations.ts";
 import type { WorldEvent } from "../../protocol/records/events.ts";
 import type { Page } from "../../protocol/values.ts";
+import type { EventRow } from "../bundles.ts";
 import type { Caller, World } from "../context.ts";
 import { type Audience, canSee, isOwnRun } from "../visibility.ts";
 import { lastSeq } from "./append.ts";
-
-interface EventRow {
-  seq: number;
-  type: string;
-  at: number;
-  actor: string;
-  authority: string;
-  cause: string;
-  subject: string;
-  run: string | null;
-  audience: string | null;
-  data: string;
-}
+import { eventAt, eventsAfter, eventsBefore } from "./rows.ts";
 
 export interface LogFilter {
   run?: string | undefined;
@@ -59,12 +48,7 @@ export function readLog(
 ): Page<WorldEvent> {
   const listing = {
     ...shownBy(world, caller, query, complete),
-    rows: (seq: number, count: number) =>
-      world.sql.all<EventRow>(
-        "SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?",
-        seq,
-        count,
-      ),
+    rows: (seq: number, count: number) => eventsAfter(world, seq, count),
   };
   const { items, position, hasMore } = scan(listing, query.after, query);
   return { items, cursor: cursorOf(world, position), hasMore };
@@ -80,11 +64,7 @@ export function readLogBackwards(
   return pageOf("latest", query, {
     ...shownBy(world, caller, query, complete),
     origin: query.before ?? Number.MAX_SAFE_INTEGER,
-    rows: (seq: number, count) =>
-      world.sql.all<EventRow>(
-        "SELECT * FROM events WHERE seq < ? AND seq > ? ORDER BY seq DESC LIMIT ?",
-        ...[seq, query.after, count],
-      ),
+    rows: (seq: number, count) => eventsBefore(world, seq, query.after, count),
   });
 }
 
@@ -104,7 +84,7 @@ function shownBy(world: World, caller: Caller, query: LogQuery, complete: Comple
 }
 
 export function canSeeEvent(world: World, caller: Caller, seq: number): boolean {
-  const row = world.sql.first<EventRow>("SELECT * FROM events WHERE seq = ?", seq);
+  const row = eventAt(world, seq);
   return row !== undefined && isVisible(world, caller, row);
 }
 
@@ -113,13 +93,10 @@ function isOwn(world: World, { id }: Caller, row: EventRow): boolean {
 }
 
 function callerBehind(world: World, event: EventRow): string | undefined {
-  let row = event;
-  for (let step = 0; step < CAUSES_FOLLOWED && row.cause.startsWith("event:"); step++)
-    row = world.sql.one(
-      "SELECT * FROM events WHERE seq = ?",
-      Number(row.cause.slice("event:".length)),
-    );
-  return row.cause.startsWith("call:") ? row.actor : undefined;
+  let row: EventRow | undefined = event;
+  for (let step = 0; step < CAUSES_FOLLOWED && row?.cause.startsWith("event:"); step++)
+    row = eventAt(world, Number(row.cause.slice("event:".length)));
+  return row?.cause.startsWith("call:") ? row.actor : undefined;
 }
 
 function isVisible(world: World, caller: Caller, row: EventRow): boolean {

@@ -15,6 +15,9 @@ export interface Alert {
     | "model_failed"
     | "remote_failed"
     | "skill_failed"
+    | "size_warning"
+    | "world_full"
+    | "retention_failed"
     | "delivery_failed";
   /** The id of the record that needs looking at, and the name that it goes by. */
   subject: string;

@@ -8,7 +8,7 @@ import {
 import type { World } from "../context.ts";
 import type { UseRow } from "../reads/uses.ts";
 import type { AttemptRow, TaskRow } from "../tasks/rows.ts";
-import { resultOf } from "../tasks/views.ts";
+import { artifactsOf } from "../tasks/rows.ts";
 
 /** That an attempt had to do with an item: a finding, a result, a message, or one version of an entry or a file. */
 export interface Contact {
@@ -62,7 +62,7 @@ function judgedIn({ errand, parent, started_at }: Attempt): Contact[] {
 /** What a room's cue said went to the room, and is counted there. */
 function resultIn(world: World, { task, outcome, errand }: Attempt): string[] {
   if (outcome !== "submitted" || errand === "cue") return [];
-  return [taskRef(task), ...(resultOf(world, task)?.artifacts ?? [])];
+  return [taskRef(task), ...artifactsOf(world, task)];
 }
 
 function usesBy(world: World, user: string, most: number): Contact[] {

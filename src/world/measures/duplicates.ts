@@ -20,22 +20,21 @@ export function duplicatesIn(world: World, { findings, attempts }: Extent): Meas
   const standing = findings.filter((row) => row.standing !== "superseded").reverse();
   const again = merged(standing).flatMap((group) => group.slice(1));
   const work = attempts.filter(({ errand }) => errand === null);
-  const tasks = new Set(work.map(({ task }) => task));
-  const demands = new Set([...tasks].map((id) => demandOf(world, id)));
+  const demands = [...new Set(work.map(({ task }) => task))].flatMap((id) => demandOf(world, id));
   const restarts = work.filter(({ follows }) => follows && !CONTINUED.includes(follows));
   return {
     findings: {
       ...repeats(again.length, standing.length),
       blind: again.filter(({ seal }) => seal !== null).length,
     },
-    tasks: repeats(tasks.size - demands.size, tasks.size),
+    tasks: repeats(demands.length - new Set(demands).size, demands.length),
     attempts: repeats(restarts.length, work.length),
   };
 }
 
-/** Long texts are compared by their starts and lengths, so that all of them fit in memory. */
-function demandOf(world: World, task: string): string {
+/** Long texts are compared by their starts and lengths, so that all of them fit in memory. A task that has moved to R2 is left out. */
+function demandOf(world: World, task: string): string[] {
   const query = `SELECT title, substr(description, 1, ?2) AS description, substr(input, 1, ?2) AS input,
-    length(description) AS described, length(input) AS given FROM tasks WHERE id = ?1`;
-  return JSON.stringify(world.sql.one(query, task, limits.noteChars));
+    length(description) AS described, length(input) AS given FROM tasks WHERE id = ?1 AND bundle IS NULL`;
+  return world.sql.all(query, task, limits.noteChars).map((row) => JSON.stringify(row));
 }

@@ -17,8 +17,7 @@ import { findingRow } from "../findings/rows.ts";
 import type { UseRow } from "../reads/uses.ts";
 import type { Known } from "../search/records.ts";
 import { sourceOf } from "../state/entries.ts";
-import { attemptRow, taskRow } from "../tasks/rows.ts";
-import { resultOf } from "../tasks/views.ts";
+import { artifactsOf, attemptRow, resultOf, taskRow } from "../tasks/rows.ts";
 
 /** A record at the other end of a link. Whether the caller may know it is not yet asked. */
 export interface Neighbour {
@@ -149,11 +148,7 @@ function productsOfTask(world: World, id: string): Neighbour[] {
   );
   const findings = refsFrom(world, findingRef, "SELECT id FROM findings WHERE task = ?", id);
   return [
-    ...all("madeIn", [
-      ...(resultOf(world, id)?.artifacts ?? []),
-      ...findings,
-      ...entries.map(stateRef),
-    ]),
+    ...all("madeIn", [...artifactsOf(world, id), ...findings, ...entries.map(stateRef)]),
     ...all(
       "dependsOn",
       refsFrom(world, taskRef, "SELECT dependant AS id FROM edges WHERE dependency = ?", id),

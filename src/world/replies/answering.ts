@@ -6,9 +6,9 @@ import { deliver, type MessageRow, notify, readersOf } from "../mail/messages.ts
 import { memberById } from "../members/directory.ts";
 import { startAttempt } from "../scheduling/claims.ts";
 import { holds } from "../tasks/addressing.ts";
-import { type TaskRow, taskRow } from "../tasks/rows.ts";
+import { resultOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { atOnce, stop, stopOver } from "../tasks/stopping.ts";
-import { lastAttemptOf, resultOf } from "../tasks/views.ts";
+import { lastAttemptOf } from "../tasks/views.ts";
 import { submitSummary } from "../verification/submitting.ts";
 import { ownScopes } from "../visibility.ts";
 

@@ -9,7 +9,8 @@ import { actionOf } from "../effects/grants.ts";
 import { emit } from "../log/append.ts";
 import { type RequestRow, requestsOf } from "../tasks/requests.ts";
 import type { TaskRow } from "../tasks/rows.ts";
-import { lastHolderOf, resultOf } from "../tasks/views.ts";
+import { resultOf } from "../tasks/rows.ts";
+import { lastHolderOf } from "../tasks/views.ts";
 
 export interface Decision {
   outcome: NonNullable<Request["outcome"]>;

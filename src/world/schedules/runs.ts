@@ -7,6 +7,7 @@ import { defaults } from "../../protocol/limits.ts";
 import { type ParsedPlan, plan as planSchema } from "../../protocol/records/plans.ts";
 import type { ScheduleTerms } from "../../protocol/records/schedules.ts";
 import { asWorld, authorityOf, type Caller, type World } from "../context.ts";
+import { checkHasRoom } from "../fullness.ts";
 import { standIn, tenantStandIn } from "../members/callers.ts";
 import { memberById, nameOf } from "../members/directory.ts";
 import { callerMay, mayAssign } from "../members/roles.ts";
@@ -86,6 +87,7 @@ function startTask(
   deadline: number,
   overlap: Overlap,
 ): string {
+  checkHasRoom(world);
   const { task, budget } = termsOf(row);
   const giver = owner.id === row.agent ? tenantStandIn(world, owner.id) : owner;
   checkMaySchedule(world, giver, row.agent ?? "");

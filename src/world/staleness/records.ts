@@ -17,8 +17,8 @@ import {
 import { emit } from "../log/append.ts";
 import { audienceOfEntry, findEntry, sourceOf } from "../state/entries.ts";
 import { announce } from "../tasks/announcing.ts";
-import { type TaskRow, taskRow } from "../tasks/rows.ts";
-import { lastAttemptOf, resultOf } from "../tasks/views.ts";
+import { artifactsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { lastAttemptOf } from "../tasks/views.ts";
 import { type Audience, aboutTask } from "../visibility.ts";
 
 /** A name by which others use a record. With a version, only that version is the record. */
@@ -65,7 +65,7 @@ export function derivedAt(world: World, record: string): Derived | undefined {
 
 function derivedResult(world: World, task: TaskRow): Derived {
   const attempt = task.attempts > 0 ? lastAttemptOf(world, task.id) : undefined;
-  const artifacts = (resultOf(world, task.id)?.artifacts ?? [])
+  const artifacts = artifactsOf(world, task.id)
     .map(parseArtifact)
     .flatMap((one) => {
       const found = one.kind === "artifact" && findVersion(world, one.path, one.version ?? 0);

@@ -5,6 +5,7 @@ import { defaults } from "../../protocol/limits.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import { checkUnconfined } from "../confinement.ts";
 import type { Caller, Rule, World } from "../context.ts";
+import { checkHasRoom } from "../fullness.ts";
 import { checkUnseated, sealOf } from "../seals.ts";
 import { checkSteers, holds } from "./addressing.ts";
 import { emitOn } from "./announcing.ts";
@@ -46,6 +47,7 @@ export function startAlone(world: World, caller: Caller, { metadata, ...task }: 
       "needs parent, as it stays within a run; give the id of a plan's run, or send both tasks as one plan";
     refuseField("unacceptable", task.replaces === undefined ? "dependsOn" : "replaces", message);
   }
+  checkHasRoom(world);
   checkUnconfined(caller, "make a task outside it", "Give parent.");
   checkUnseated(world, caller, "make a task outside it");
   const root = draftOf(

@@ -1,8 +1,7 @@
 import { toTime } from "../../protocol/durations.ts";
-import type { Result } from "../../protocol/records/results.ts";
 import type { Firing } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
-import { namedRun, taskRow } from "./rows.ts";
+import { namedRun, resultOf, taskRow } from "./rows.ts";
 
 /** What a run knows of the schedule that started it. */
 export interface StoredFiring {
@@ -38,10 +37,6 @@ export function firingView(world: World, run: string): Firing | null {
 function outcomeOf(world: World, run: string): Firing["previous"] {
   const { state, ended_at } = taskRow(world, run);
   if (ended_at === null) return { run, state: "running", result: null };
-  const row = world.sql.first<{ result: string | null }>(
-    "SELECT result FROM tasks WHERE id = ?",
-    namedRun(world, run).result_from,
-  );
-  const result: Result | null = JSON.parse(row?.result ?? "null");
-  return { run, state, result };
+  const source = namedRun(world, run).result_from;
+  return { run, state, result: source === null ? null : resultOf(world, source) };
 }

@@ -6,6 +6,7 @@ import { foldName, sameName } from "../../protocol/names.ts";
 import type { ParsedPlan as Plan } from "../../protocol/records/plans.ts";
 import { jsonBytes } from "../../protocol/values.ts";
 import type { Caller, World } from "../context.ts";
+import { checkHasRoom } from "../fullness.ts";
 import { expand } from "../patterns/expanding.ts";
 import { checkUnseated } from "../seals.ts";
 import { resolveAddress } from "./addressing.ts";
@@ -32,6 +33,7 @@ function runUnder(world: World, key: string | undefined, print: string | undefin
 }
 
 function startRun(world: World, caller: Caller, plan: Plan, print: string | undefined): string {
+  checkHasRoom(world);
   const placed = expand(plan.tasks);
   const tasks = placed.map(({ task }) => task);
   checkPlan({ ...plan, tasks });

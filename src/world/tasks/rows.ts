@@ -4,7 +4,7 @@ import { quote } from "../../kernel/suggestions.ts";
 import { defaults } from "../../protocol/limits.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { ProposedTask } from "../../protocol/records/plans.ts";
-import type { Contract } from "../../protocol/records/results.ts";
+import type { Contract, Result } from "../../protocol/records/results.ts";
 import type {
   AttemptOutcome,
   BlockReason,
@@ -13,6 +13,7 @@ import type {
   TaskKind,
   TaskState,
 } from "../../protocol/records/tasks.ts";
+import { withTexts } from "../bundles.ts";
 import type { Caller, World } from "../context.ts";
 import { aboutTask, canSee } from "../visibility.ts";
 
@@ -136,9 +137,21 @@ export function namedTask(step: Step, caller: Caller, id: string): TaskRow {
   );
 }
 
-export function contractOf(step: Step, id: string): Contract {
-  const row = step.sql.one<{ contract: string }>("SELECT contract FROM tasks WHERE id = ?", id);
-  return JSON.parse(row.contract);
+function textOf(step: Step, id: string, column: "contract" | "result") {
+  const row = step.sql.one<
+    { id: string; bundle: string | null } & Record<typeof column, string | null>
+  >(`SELECT id, bundle, ${column} FROM tasks WHERE id = ?`, id);
+  return JSON.parse(withTexts(step, row)[column] ?? "null");
+}
+
+export const contractOf = (step: Step, id: string): Contract => textOf(step, id, "contract");
+
+export const resultOf = (step: Step, id: string): Result | null => textOf(step, id, "result");
+
+/** The artifacts of a task's result. They stay in its row when the rest moves to R2. */
+export function artifactsOf(step: Step, id: string): string[] {
+  const query = "SELECT result -> 'artifacts' AS artifacts FROM tasks WHERE id = ?";
+  return JSON.parse(step.sql.one<{ artifacts: string | null }>(query, id).artifacts ?? "[]");
 }
 
 /** What a task and its clones have in common, so that none repeats the effects of another. */

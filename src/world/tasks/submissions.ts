@@ -1,6 +1,7 @@
 import type { Step } from "../../kernel/step.ts";
 import type { Result } from "../../protocol/records/results.ts";
 import type { Subject } from "../../protocol/records/tasks.ts";
+import { movedTask, type SubmissionRow } from "../bundles.ts";
 
 export type Gate = "check" | "review" | "approval" | "merge" | "arbitration" | "unsealing";
 
@@ -31,8 +32,11 @@ export interface Submission {
 
 export function submissionOf(step: Step, task: string, round: number): Submission {
   const query = "SELECT * FROM submissions WHERE task = ? AND round = ?";
-  const row = step.sql.one<Omit<Submission, "claim"> & { claim: string }>(query, task, round);
-  return { ...row, claim: JSON.parse(row.claim) };
+  const row =
+    step.sql.first<SubmissionRow>(query, task, round) ??
+    movedTask(step, task)?.submissions.find((one) => one.round === round);
+  if (!row) throw new Error(`${task} has no submission ${round}.`);
+  return { ...row, claim: JSON.parse(row.claim) } as Submission;
 }
 
 /** What a judge may know of a result: the work and its evidence, and nothing that its author said of it. */

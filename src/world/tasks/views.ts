@@ -5,6 +5,7 @@ import type { Result } from "../../protocol/records/results.ts";
 import { type Attempt, isFinal, type Run, type Task } from "../../protocol/records/tasks.ts";
 import { artifactRef, taskRef } from "../../protocol/references.ts";
 import { accountsView } from "../budgets/accounts.ts";
+import { type TaskTexts, withTexts } from "../bundles.ts";
 import type { Caller, World } from "../context.ts";
 import { memberById, nameOf } from "../members/directory.ts";
 import { mayCall, roleFor } from "../members/roles.ts";
@@ -19,18 +20,14 @@ import { type AttemptRow, policyOf, type RunRow, type TaskRow } from "./rows.ts"
 import { submissionOf, workIn } from "./submissions.ts";
 import { veiled, veiledAttempt } from "./veils.ts";
 
-export interface WholeTask extends TaskRow {
+export interface WholeTask extends TaskRow, TaskTexts {
   title: string;
-  contract: string;
-  description: string | null;
-  input: string | null;
-  advice: string | null;
   gaps: string | null;
-  result: string | null;
+  bundle: string | null;
 }
 
 export function wholeTask(world: World, id: string): WholeTask {
-  return world.sql.one<WholeTask>("SELECT * FROM tasks WHERE id = ?", id);
+  return withTexts(world, world.sql.one<WholeTask>("SELECT * FROM tasks WHERE id = ?", id));
 }
 
 /** A task as far as one caller may know it. */
@@ -38,11 +35,6 @@ export type ShownTask = WholeTask & { isVeiled: boolean };
 
 export function shownTask(world: World, caller: Caller, id: string): ShownTask {
   return veiled(world, caller, wholeTask(world, id));
-}
-
-export function resultOf(world: World, id: string): Result | null {
-  const row = world.sql.one<{ result: string | null }>("SELECT result FROM tasks WHERE id = ?", id);
-  return JSON.parse(row.result ?? "null");
 }
 
 /** For a task that has had an attempt. */

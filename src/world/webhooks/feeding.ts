@@ -8,6 +8,7 @@ import type { WorldEvent } from "../../protocol/records/events.ts";
 import type { Caller, World } from "../context.ts";
 import { emit, lastSeq } from "../log/append.ts";
 import { type LogFilter, seqOf } from "../log/read.ts";
+import { movedThrough } from "../log/rows.ts";
 import { raise } from "../mail/alerts.ts";
 import { standIn } from "../members/callers.ts";
 import { callerMay } from "../members/roles.ts";
@@ -60,6 +61,16 @@ export function feed(world: World, id: string, after = lastSeq(world)): void {
   const start = hook.behind ? hook.cursor : Math.max(hook.cursor, after);
   const reader = readerFor(world, hook);
   const room = reader ? limits.webhookWindow - countsOf(world, id).pending : 0;
+  // No write waits for R2 on a webhook's account.
+  if (
+    hook.behind &&
+    room > 0 &&
+    start < movedThrough(world) &&
+    world.agency.cause !== "timer:webhook"
+  ) {
+    setTimer(world, "webhook", id, world.now);
+    return;
+  }
   const page =
     reader && room > 0
       ? eventsFor(world, reader, { ...filterOf(hook), after: start, limit: room })
