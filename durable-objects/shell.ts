@@ -3,11 +3,13 @@ import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call } from "../src/kernel/call.ts";
 import { Host } from "../src/kernel/host.ts";
 import { randomId } from "../src/kernel/ids.ts";
+import { Mask, type Target } from "../src/kernel/masking.ts";
 import type { Message } from "../src/kernel/messages.ts";
 import { outboundOf } from "../src/kernel/outbound.ts";
 import { sendPush } from "../src/kernel/pushes.ts";
 import { type Answer, outputOf } from "../src/kernel/refusal.ts";
 import { sendCancel } from "../src/kernel/remotes/cancels.ts";
+import { type Place, type Scrubbed, scrubRows } from "../src/kernel/scrubbing.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { sendWebhook } from "../src/kernel/webhooks.ts";
 import type { Program } from "../src/kernel/write-path.ts";
@@ -35,6 +37,10 @@ export abstract class Shell extends DurableObject<Bindings> {
 
   abandon(waitId: string): void {
     this.host.abandon(waitId);
+  }
+
+  scrub(target: Target, from: Place | null): Promise<Answer<Scrubbed>> {
+    return this.host.change(({ sql }) => scrubRows(sql, new Mask(target), from));
   }
 
   override alarm(): void | Promise<void> {

@@ -27,6 +27,9 @@ export class World extends Shell {
     this.host.whenWoken(LOG_TOPIC, () => this.#sockets.feedAll());
     this.keeper = new Keeper({
       bucket: env.ARTIFACTS,
+      agents: env.AGENTS,
+      rooms: env.ROOMS,
+      vault: async () => (await secretsOf(env)).vault,
       store: async (work) => outputOf(await this.host.change((step) => asKeeper(step, work))),
     });
     this.host.whenWoken(KEEP, () => this.keeper.start());

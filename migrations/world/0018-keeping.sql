@@ -17,3 +17,31 @@ CREATE TABLE aged_runs (
   run TEXT NOT NULL,
   after INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+-- That a secret was erased. places is how many of each kind held it.
+CREATE TABLE erasures (
+  seq INTEGER PRIMARY KEY,
+  id TEXT NOT NULL UNIQUE,
+  created_by TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  ended_at INTEGER,
+  problem TEXT,
+  places TEXT NOT NULL
+) STRICT;
+
+-- An erasure that is running, and how far it has come. secret is in the vault, and position may hold it too.
+CREATE TABLE erasure_jobs (
+  erasure INTEGER PRIMARY KEY,
+  secret TEXT NOT NULL,
+  pass INTEGER NOT NULL DEFAULT 1,
+  -- The places that this pass has found.
+  found INTEGER NOT NULL DEFAULT 0,
+  stage TEXT NOT NULL DEFAULT 'files',
+  position TEXT NOT NULL DEFAULT 'null'
+) STRICT;
+
+-- The files that the first job has rewritten. Wherever an old checksum stands, it puts the new.
+CREATE TABLE erased_checksums (
+  old TEXT PRIMARY KEY,
+  new TEXT NOT NULL
+) STRICT, WITHOUT ROWID;

@@ -1,12 +1,16 @@
 import type { Call } from "./call.ts";
+import type { Target } from "./masking.ts";
 import type { AgentMessage, TenantMessage, ToRoom, WorldMessage } from "./messages.ts";
 import type { PoolMessage } from "./pools.ts";
 import type { Answer } from "./refusal.ts";
+import type { Place, Scrubbed } from "./scrubbing.ts";
 
 /** What every object offers over RPC. Errors do not survive RPC, so refusals come back as data. */
 export interface ObjectStub {
   call(call: Call): Promise<Answer<unknown>>;
   abandon(waitId: string): Promise<void>;
+  /** Masks a secret in one batch of its rows. */
+  scrub(target: Target, from: Place | null): Promise<Answer<Scrubbed>>;
 }
 
 export interface TenantStub extends ObjectStub {

@@ -225,6 +225,17 @@ const table = {
   ],
   bundlesPerCall: [32, "Bundles that one call loads from R2; a page ends early at this."],
   loadedBytes: [16 * MB, "The size of those, so that they fit in memory."],
+  erasedMinChars: [8, "The shortest secret that can be erased; a shorter text is found by chance."],
+  erasedChars: [8000, "The longest; room for a private key."],
+  erasedWordChars: [
+    32,
+    "A secret of plain words must be this long, to be none of the service's own.",
+  ],
+  runningErasures: [20, "Erasures that a world has yet to finish; it does one at a time."],
+  erasurePasses: [
+    4,
+    "Passes over a world, after which a secret that keeps coming back fails its erasure.",
+  ],
   keepingTries: [20, "Tries at one batch of retention or of an erasure, which span several hours."],
 
   unacknowledgedEvents: [1000, "Events sent on a socket before it must acknowledge them."],

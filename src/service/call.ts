@@ -7,6 +7,7 @@ import { announcing } from "./announcing.ts";
 import { listArtifacts, listVersions } from "./artifacts.ts";
 import { putMount, putTenantWebhook, putTrigger, putWebhook } from "./connections.ts";
 import { withOpenCursor, withSealedCursor } from "./cursors.ts";
+import { createErasure } from "./erasures.ts";
 import { putHosting } from "./hosting.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
 import { createLink, redeemLink } from "./links.ts";
@@ -46,6 +47,7 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "webhooks.put": putWebhook,
   "triggers.put": putTrigger,
   "mounts.put": putMount,
+  "erasures.create": createErasure,
   "rooms.messages": readRoom,
   "rooms.say": say,
   "links.create": createLink,

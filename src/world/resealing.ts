@@ -13,6 +13,7 @@ const SEALED: SealedColumn[] = [
   ["hostings", "keys"],
   ["remotes", "credential"],
   ["pushes", "target"],
+  ["erasure_jobs", "secret"],
 ];
 
 export function resealWorld(step: Step, vault: Vault, key: string): void {

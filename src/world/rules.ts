@@ -32,6 +32,7 @@ import {
   putHosting,
   reportProblem,
 } from "./hosting/hosting.ts";
+import { createErasure, getErasure, listErasures } from "./keeping/erasing/commands.ts";
 import { getSize } from "./keeping/size.ts";
 import { beginRound } from "./keeping/timing.ts";
 import { createLink, createTicket, redeemLink, redeemTicket } from "./log/tickets.ts";
@@ -281,6 +282,9 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "remote.ask": relayQuestion,
   "remote.fail": hearTrouble,
   "worlds.size": getSize,
+  "erasures.create": createErasure,
+  "erasures.get": getErasure,
+  "erasures.list": listErasures,
   "events.list": listEvents,
   "events.latest": listLatest,
   "tickets.create": createTicket,

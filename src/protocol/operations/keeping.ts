@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { limits } from "../limits.ts";
 import { type Operation, TENANT, W } from "../operation.ts";
-import { size } from "../records/keeping.ts";
+import { erasure, size } from "../records/keeping.ts";
+import { id, page, paging, wait } from "../values.ts";
 
 export const keepingOperations = {
   "worlds.size": {
@@ -11,5 +13,42 @@ export const keepingOperations = {
     callers: TENANT,
     input: z.strictObject({}),
     output: size,
+  },
+  "erasures.create": {
+    summary:
+      "Erase a leaked secret from every place in the world that holds it. It cannot be undone.",
+    method: "POST",
+    path: `${W}/erasures`,
+    object: "world",
+    callers: TENANT,
+    input: z.strictObject({
+      secret: z
+        .string()
+        .min(limits.erasedMinChars)
+        .max(limits.erasedChars)
+        .describe("The text to erase, exactly."),
+    }),
+    output: erasure,
+    creates: true,
+    // An idempotency record would keep a hash of the secret.
+    repeatable: true,
+  },
+  "erasures.get": {
+    summary: "Read how an erasure stands.",
+    method: "GET",
+    path: `${W}/erasures/{id}`,
+    object: "world",
+    callers: TENANT,
+    input: z.strictObject({ id, wait: wait.optional().describe("How long to wait for its end.") }),
+    output: erasure,
+  },
+  "erasures.list": {
+    summary: "List the world's erasures, newest first.",
+    method: "GET",
+    path: `${W}/erasures`,
+    object: "world",
+    callers: TENANT,
+    input: z.strictObject(paging),
+    output: page(erasure),
   },
 } as const satisfies Record<string, Operation>;

@@ -8,6 +8,8 @@ export const eventTypes = {
   "world.updated": "`version`",
   "world.stopped": "nothing",
   "world.resumed": "nothing",
+  "erasure.started": "nothing",
+  "erasure.ended": "`state`, and `places`, how many held the secret",
   "role.held": "`until`; the subject is the role",
   "agent.created": "`role`, `kind`, `parent`",
   "agent.updated": "`role`, `stage`",

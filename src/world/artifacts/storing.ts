@@ -45,11 +45,13 @@ export function storeVersion(world: World, fresh: NewVersion): Version {
     storedSeal(fresh.seal),
     ...[fresh.author, attempt?.task ?? null, attempt?.id ?? null, world.now],
   );
-  for (const { number, line, text } of passagesIn(fresh.text ?? "")) {
-    const query = "INSERT INTO passages VALUES (?, ?, ?, ?, ?)";
-    world.sql.run(query, path, head.latest, number, line, text);
-  }
+  storePassages(world, stored, fresh.text ?? "");
   return { ...stored, owner: head.owner, current: head.current };
+}
+
+export function storePassages(world: World, { path, version }: Version, whole: string): void {
+  for (const { number, line, text } of passagesIn(whole))
+    world.sql.run("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", path, version, number, line, text);
 }
 
 /** Cuts at the end of a line if it can, else at a space, and never within a character. */

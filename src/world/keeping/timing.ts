@@ -5,6 +5,7 @@ import type { World } from "../context.ts";
 import { raise } from "../mail/alerts.ts";
 import { infoOf } from "../members/charter.ts";
 import { nextMoveAt } from "./ageing.ts";
+import { endErasure, nextJob } from "./erasing/jobs.ts";
 import { watchSize } from "./size.ts";
 
 /** The keeper's timer, and the topic that starts a round of its work. */
@@ -24,7 +25,7 @@ export function keepUp(world: World): void {
 }
 
 export function setKeepTimer(world: World): void {
-  const at = nextMoveAt(world);
+  const at = nextJob(world) ? world.now : nextMoveAt(world);
   if (at === null) clearTimer(world, KEEP, "");
   else setTimer(world, KEEP, "", at);
 }
@@ -50,6 +51,16 @@ export function endRound(world: World): void {
 
 function giveUp(world: World): void {
   world.sql.run("UPDATE world SET keeping_tries = 0");
+  const job = nextJob(world);
+  if (job) {
+    endErasure(
+      world,
+      job,
+      "It kept failing, and may have left some places. Tell the operator, and erase again.",
+    );
+    if (nextJob(world)) setKeepTimer(world);
+    return;
+  }
   const text =
     "The world could not move its history to R2. Nothing is lost, and it tries again after its next change. Tell the operator.";
   raise(world, { reason: "retention_failed", subject: world.info.id, name: world.info.name, text });

@@ -18,6 +18,7 @@ export interface Alert {
     | "size_warning"
     | "world_full"
     | "retention_failed"
+    | "erasure_failed"
     | "delivery_failed";
   /** The id of the record that needs looking at, and the name that it goes by. */
   subject: string;

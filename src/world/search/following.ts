@@ -61,7 +61,7 @@ function recordsOf(world: World, { type, subject }: { type: string; subject: str
   return [findingRef(subject), ...(fullText ? [fullText.replace(/@\d+$/, "")] : [])];
 }
 
-function documentsOf(world: World, record: string): Document[] {
+export function documentsOf(world: World, record: string): Document[] {
   const reference = parseReference(record);
   if (reference.kind === "artifact") return ofArtifact(world, reference.path);
   if (reference.kind === "state") return ofEntry(world, reference);

@@ -27,6 +27,7 @@ function valuesOf(operation, field, known) {
     keys,
     rooms: known.rooms,
     exchanges: runs,
+    erasures: ["er_none"],
   };
   const values = {
     id: ids[operation.split(".")[0]],
