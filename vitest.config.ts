@@ -6,6 +6,7 @@ const workerd = cloudflareTest({
   wrangler: { configPath: "./wrangler.toml" },
   remoteBindings: false,
   miniflare: {
+    r2Buckets: ["SPARE_BUCKET"],
     bindings: {
       TOKEN_SECRET: "a-token-secret-that-is-only-for-tests",
       OPERATOR_TOKEN: "an-operator-token-that-is-only-for-tests",

@@ -26,8 +26,8 @@ export class AgentShell extends Shell {
   }
 
   /** The object is kept alive for as long as its alarm has not returned. */
-  override async alarm(): Promise<void> {
-    super.alarm();
+  override async alarm(info?: AlarmInvocationInfo): Promise<void> {
+    super.alarm(info);
     await this.loop.running;
   }
 }

@@ -4,7 +4,7 @@ import type { Answer } from "../src/kernel/refusal.ts";
 import { poolProgram, receive } from "../src/pool/program.ts";
 import { Shell } from "./shell.ts";
 
-export class Pool extends Shell {
+export class PoolShell extends Shell {
   constructor(ctx: DurableObjectState, env: Bindings) {
     super(ctx, env, poolProgram);
   }

@@ -3,6 +3,7 @@ import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call } from "../src/kernel/call.ts";
 import { Host } from "../src/kernel/host.ts";
 import { randomId } from "../src/kernel/ids.ts";
+import { idIn } from "../src/kernel/logging.ts";
 import { Mask, type Target } from "../src/kernel/masking.ts";
 import type { Message } from "../src/kernel/messages.ts";
 import { outboundOf } from "../src/kernel/outbound.ts";
@@ -27,6 +28,7 @@ export abstract class Shell extends DurableObject<Bindings> {
       newId: randomId,
       deliver: (destination, message, signal) => deliver(env, destination, message, signal),
       load: (key) => load(env, key),
+      whereabouts: { object: ctx.id.toString(), within: idIn(ctx.id.name) },
     });
     void ctx.blockConcurrencyWhile(() => this.host.open());
   }
@@ -43,8 +45,8 @@ export abstract class Shell extends DurableObject<Bindings> {
     return this.host.change(({ sql }) => scrubRows(sql, new Mask(target), from));
   }
 
-  override alarm(): void | Promise<void> {
-    this.host.ring();
+  override alarm(info?: AlarmInvocationInfo): void | Promise<void> {
+    this.host.ring(info?.retryCount);
   }
 }
 

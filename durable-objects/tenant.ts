@@ -1,16 +1,39 @@
 import type { Bindings } from "../src/kernel/bindings.ts";
+import type { Call } from "../src/kernel/call.ts";
 import type { TenantMessage } from "../src/kernel/messages.ts";
 import { hasTables } from "../src/kernel/migrations.ts";
-import type { Answer } from "../src/kernel/refusal.ts";
+import { homeFor } from "../src/kernel/placement.ts";
+import { type Answer, problemFrom } from "../src/kernel/refusal.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { originsOf } from "../src/tenant/origins.ts";
 import { findId, tenantProgram } from "../src/tenant/program.ts";
 import { resealTenant } from "../src/tenant/resealing.ts";
 import { Shell } from "./shell.ts";
 
-export class Tenant extends Shell {
+export class TenantShell extends Shell {
+  #creating: Promise<unknown> = Promise.resolve();
+
   constructor(ctx: DurableObjectState, env: Bindings) {
     super(ctx, env, tenantProgram);
+  }
+
+  /**
+   * Each jurisdiction has an object of this name. The one outside them all takes every creation
+   * in turn, so at most one becomes a tenant. It stores nothing of a tenant that is elsewhere.
+   */
+  create(foldedName: string, call: Call): Promise<Answer<unknown>> {
+    const created = this.#creating.then(() =>
+      homeFor(this.env, foldedName, call).then(
+        // A copy, since an RPC result that is passed on must be disposed of.
+        async (home) => structuredClone(await home.call(call)),
+        (error): Answer<unknown> => ({
+          ok: false,
+          problem: problemFrom(error, call.operation, { requestId: call.requestId }),
+        }),
+      ),
+    );
+    this.#creating = created.catch(() => {});
+    return created;
   }
 
   findId(): Promise<Answer<string | undefined>> {

@@ -13,7 +13,7 @@ import { resealWorld } from "../src/world/resealing.ts";
 import { Shell } from "./shell.ts";
 import { callIn, Sockets } from "./sockets.ts";
 
-export class World extends Shell {
+export class WorldShell extends Shell {
   readonly #sockets: Sockets;
   protected readonly keeper: Keeper;
 
@@ -36,8 +36,8 @@ export class World extends Shell {
   }
 
   /** The object is kept alive for as long as its alarm has not returned. */
-  override async alarm(): Promise<void> {
-    super.alarm();
+  override async alarm(info?: AlarmInvocationInfo): Promise<void> {
+    super.alarm(info);
     await this.keeper.running;
   }
 

@@ -26,7 +26,10 @@ export function workerOptions(wrangler) {
     name,
     { className, useSQLite: onSqlite.includes(className) },
   ]);
-  const buckets = wrangler.r2_buckets.map((bucket) => [bucket.binding, bucket.bucket_name]);
+  // workerd has no jurisdictions, so the local server offers none.
+  const buckets = wrangler.r2_buckets
+    .filter((bucket) => !bucket.jurisdiction)
+    .map((bucket) => [bucket.binding, bucket.bucket_name]);
   return {
     name: wrangler.name,
     compatibilityDate: wrangler.compatibility_date,

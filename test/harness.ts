@@ -55,13 +55,16 @@ const isBusy = (stub) =>
     );
   });
 
-/** The problem that a call is refused with. */
+/** The problem that a call is refused with, less its request's id, so that two can be compared. */
 export async function refusal(call) {
   const outcome = await call.then(
     (answer) => answer,
     (error) => error,
   );
-  if (isRefusal(outcome)) return outcome.problem;
+  if (isRefusal(outcome)) {
+    const { requestId: _, ...problem } = outcome.problem;
+    return problem;
+  }
   throw outcome instanceof Error ? outcome : new Error(`Not refused: ${JSON.stringify(outcome)}`);
 }
 

@@ -21,6 +21,8 @@ CREATE TABLE runs (
   -- Set if it is done for a partner: which, and how many worlds had handed the work on before.
   partner TEXT,
   hops INTEGER NOT NULL DEFAULT 0,
+  -- The W3C trace context that it was started in.
+  trace TEXT,
   metadata TEXT
 ) STRICT;
 CREATE UNIQUE INDEX runs_key ON runs (folded_key) WHERE folded_key IS NOT NULL;

@@ -42,6 +42,8 @@ export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Co
     retryFor: patience,
     fetch: namingMissingWorld(fetch, target),
     onRetry,
+    traceparent: process.env.TRACEPARENT,
+    tracestate: process.env.TRACESTATE,
   });
   const { token } =
     flags.as === undefined ? target : await own.agents.issueToken({ agent: flags.as });

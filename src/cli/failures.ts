@@ -20,6 +20,8 @@ export function reportFailure(error: unknown, json: boolean): number {
   }
   if (json) printJson(problem);
   printProblem(problem);
+  if (problem.status >= 500 && problem.requestId)
+    note(`  The service's log has it as ${problem.requestId}.`);
   if (problem.code === "version_conflict") printCurrent(problem);
   if (needsMember(problem)) note("  To call as a member, add --as NAME.");
   return problem.status >= 500 ? exitCodes.unreachable : exitCodes.refused;

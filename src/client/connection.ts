@@ -1,4 +1,5 @@
 import { DURATION } from "../protocol/durations.ts";
+import { traceOf } from "../protocol/traces.ts";
 import { type OptionNames, unknownOption } from "./options.ts";
 import type { Connection } from "./transport.ts";
 
@@ -12,6 +13,8 @@ const OPTIONS: OptionNames<ClientOptions> = {
   retryFor: true,
   onRetry: true,
   fetch: true,
+  traceparent: true,
+  tracestate: true,
 };
 
 /** Fills in what the options leave out from the environment, where there is one. */
@@ -41,6 +44,7 @@ export function connectionOf(options: ClientOptions): Connection {
     attempt: options.attempt,
     retryFor,
     onRetry: options.onRetry,
+    ...traceOf(options),
     // Browsers and Workers refuse a `fetch` that is called as another object's method.
     fetch: (address, init) => fetcher(address, init),
   };

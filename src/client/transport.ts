@@ -9,6 +9,7 @@ import {
   takesTheRest,
 } from "../protocol/operation.ts";
 import { problem, problemOf } from "../protocol/refusals.ts";
+import { type Traced, traceOf } from "../protocol/traces.ts";
 import { badInput, checkOptions, RefusedError, UnreachableError } from "./errors.ts";
 import type { OptionNames } from "./options.ts";
 import { withRetries } from "./retries.ts";
@@ -16,7 +17,8 @@ import { withRetries } from "./retries.ts";
 /** Silence for this long, beyond any wait that was asked for, counts as a lost request. */
 const SILENCE_MS = 30_000;
 
-export interface Connection {
+/** Its `traceparent`, like a call's, is the W3C trace context of the runs that it starts. */
+export interface Connection extends Traced {
   /** The service's address, such as `http://127.0.0.1:8787`. */
   url: string;
   token: string;
@@ -30,14 +32,20 @@ export interface Connection {
   fetch: (url: string, init: RequestInit) => Promise<Response>;
 }
 
-export interface CallOptions {
+export interface CallOptions extends Traced {
   /** Makes a write safe to repeat across processes. Within one call, retries share a key anyway. */
   idempotencyKey?: string | undefined;
   signal?: AbortSignal | undefined;
   retryFor?: string | undefined;
 }
 
-const OPTIONS: OptionNames<CallOptions> = { idempotencyKey: true, signal: true, retryFor: true };
+const OPTIONS: OptionNames<CallOptions> = {
+  idempotencyKey: true,
+  signal: true,
+  retryFor: true,
+  traceparent: true,
+  tracestate: true,
+};
 
 export interface Exchange<T> {
   input: object;
@@ -59,7 +67,12 @@ export async function send<T>(
   checkHeader("attempt", connection.attempt);
   checkHeader("idempotencyKey", options.idempotencyKey);
   const { url, rest } = locate(connection, operation, exchange.input);
-  const headers = new Headers({ ...exchange.headers, authorization: `Bearer ${connection.token}` });
+  const trace = traceOf(options) ?? traceOf(connection);
+  const headers = new Headers({
+    ...exchange.headers,
+    ...trace,
+    authorization: `Bearer ${connection.token}`,
+  });
   if (connection.attempt) headers.set("attempt", connection.attempt);
   if (isWrite(operation)) {
     headers.set("idempotency-key", options.idempotencyKey ?? crypto.randomUUID());

@@ -18,6 +18,8 @@ export interface TenantStub extends ObjectStub {
   findId(): Promise<Answer<string | undefined>>;
   receive(message: TenantMessage): Promise<Answer<unknown>>;
   origins(): Promise<Answer<string[] | undefined>>;
+  /** Passes a `tenants.create` on to the right jurisdiction, one at a time. */
+  create(foldedName: string, call: Call): Promise<Answer<unknown>>;
 }
 
 export interface WorldStub extends ObjectStub {
@@ -52,6 +54,10 @@ export interface Bindings {
   POOLS: { getByName(address: string): PoolStub };
   TENANTS: { getByName(foldedName: string): TenantStub };
   ARTIFACTS: R2Bucket;
+  /** Binding one of these offers its jurisdiction to tenants. */
+  ARTIFACTS_EU?: R2Bucket;
+  ARTIFACTS_US?: R2Bucket;
+  ARTIFACTS_FEDRAMP?: R2Bucket;
   CONSOLE: Pick<Fetcher, "fetch">;
   TOKEN_SECRET?: string;
   /** Set during a rotation: what it signed or sealed still holds. */
@@ -59,6 +65,8 @@ export interface Bindings {
   OPERATOR_TOKEN?: string;
   /** Where outsiders reach the service, if that is not where a request says it was sent. */
   PUBLIC_ORIGIN?: string;
+  /** Which requests are logged: `error`, `warn` or `info`. */
+  LOG_LEVEL?: string;
   /** "true" on the local server alone: webhooks and mounts may then reach this machine. */
   ALLOW_LOOPBACK?: string;
 }

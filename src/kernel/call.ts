@@ -3,6 +3,7 @@ import type { Artifact } from "../protocol/records/artifacts.ts";
 import type { Message } from "../protocol/records/mail.ts";
 import type { Recollection, Situation } from "../protocol/records/resume.ts";
 import type { Transcript } from "../protocol/records/rooms.ts";
+import type { Trace } from "../protocol/traces.ts";
 import type { Page } from "../protocol/values.ts";
 import type { Credential } from "./credentials.ts";
 import type { PartnerStages } from "./exchanges.ts";
@@ -192,4 +193,8 @@ export interface Call {
   idempotency?: { key: string; fingerprint?: string } | undefined;
   /** Set if the call may wait. The id lets a caller that has gone be forgotten. */
   wait?: { ms: number; id: string } | undefined;
+  /** What a failure is logged under. */
+  requestId?: string | undefined;
+  /** For any run that it starts. */
+  trace?: Trace | undefined;
 }

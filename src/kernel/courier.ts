@@ -1,3 +1,5 @@
+import { limits } from "../protocol/limits.ts";
+import { factsOf, idIn, type LogFacts, log } from "./logging.ts";
 import type { Message } from "./messages.ts";
 import {
   DELIVERY_LEASE_MS,
@@ -11,6 +13,7 @@ import {
   type Outcome,
   Undelivered,
 } from "./outbox.ts";
+import { answerOf } from "./refusal.ts";
 import type { Step } from "./step.ts";
 
 /** The runtime allows six connections that await a reply. Messages to other objects have as many to themselves. */
@@ -31,13 +34,16 @@ export class Courier {
   readonly #slow = new Set<string>();
   readonly #deliver: Deliver;
   readonly #commit: (work: (step: Step) => void) => Promise<unknown>;
+  readonly #whereabouts: LogFacts;
   readonly #hear: Hear | undefined;
 
   constructor(
     deliver: Deliver,
     commit: (work: (step: Step) => void) => Promise<unknown>,
+    whereabouts: LogFacts,
     hear?: Hear,
   ) {
+    this.#whereabouts = whereabouts;
     this.#hear = hear;
     this.#deliver = deliver;
     this.#commit = commit;
@@ -103,20 +109,42 @@ export class Courier {
   }
 
   async #carry(delivery: Delivery): Promise<void> {
-    let record = (step: Step) => markDelivered(step, delivery);
+    let record = (step: Step) => this.#noteSuccess(step, delivery);
     try {
+      // A try that crashes the object, or whose record fails, comes back when its lease ends.
+      if (delivery.tries > limits.deliveryTries) throw new Error("Its last try left no record.");
       await this.#try(delivery);
     } catch (error) {
-      record = (step) => markUndelivered(step, delivery, error);
+      record = (step) => this.#noteFailure(step, delivery, error);
     }
     let hasRun = false;
     await this.#commit((step) => {
       hasRun = true;
       this.#inFlight.delete(delivery.destination);
-      const outcome = record(step);
-      this.#hear?.(step, delivery, outcome);
+      record(step);
     });
     // A commit can fail before it comes to this work.
     if (!hasRun) this.#inFlight.delete(delivery.destination);
+  }
+
+  #noteSuccess(step: Step, delivery: Delivery): void {
+    const outcome = markDelivered(step, delivery);
+    this.#hear?.(step, delivery, outcome);
+  }
+
+  /** The failure stands even if hearing of it fails too, or the row would be tried for ever. */
+  #noteFailure(step: Step, delivery: Delivery, error: unknown): void {
+    const outcome = markUndelivered(step, delivery, error);
+    const hear = () => step.sql.transaction(() => this.#hear?.(step, delivery, outcome));
+    answerOf("A delivery's record", hear, this.#whereabouts);
+    if (outcome === "retrying") return;
+    const { message, cause, tries } = delivery;
+    const row = { type: JSON.parse(message).type, cause: idIn(cause), tries };
+    log("error", "delivery.failed", {
+      ...this.#whereabouts,
+      ...row,
+      ...factsOf(error),
+      stack: undefined,
+    });
   }
 }

@@ -4,6 +4,7 @@ import { Alarm, type AlarmStorage } from "./alarm.ts";
 import type { Call } from "./call.ts";
 import { Courier, type Deliver } from "./courier.ts";
 import { type Load, withBundles } from "./loading.ts";
+import { type LogFacts, log } from "./logging.ts";
 import { hasTables, migrate } from "./migrations.ts";
 import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal.ts";
 import { Shelf } from "./shelf.ts";
@@ -13,6 +14,9 @@ import { nextTimerAt, runDueTimers } from "./timers.ts";
 import { type Request, Waiters, type Woken } from "./waiters.ts";
 import { type Program, perform } from "./write-path.ts";
 
+/** The runtime retries a ring that crashes six times, and then drops the alarm. */
+const RING_RETRIES = 3;
+
 /** What the host needs of the place where it runs. */
 export interface Platform {
   storage: SqlStorage & AlarmStorage;
@@ -20,6 +24,8 @@ export interface Platform {
   newId(prefix: string): string;
   deliver: Deliver;
   load: Load;
+  /** Which object this is, for the log. */
+  whereabouts: LogFacts;
 }
 
 /** Part of a commit. Its answer is sent once the commit has held; a parked call has none yet. */
@@ -41,6 +47,7 @@ export class Host {
   readonly #listeners = new Map<string, () => void>();
   readonly #queued: Work[] = [];
   #exists = false;
+  #isBehind = false;
 
   constructor(program: Program, platform: Platform) {
     this.#program = program;
@@ -50,15 +57,20 @@ export class Host {
     this.#courier = new Courier(
       platform.deliver,
       (work) => this.change(work),
+      platform.whereabouts,
       program.hearDelivery,
     );
   }
 
-  /** Must finish before anything else is called. */
+  /**
+   * Must finish before anything else is called. It does not throw on data that it cannot migrate,
+   * as the alarm would be lost: every commit fails instead, until a release that can is deployed.
+   */
   async open(): Promise<void> {
     this.#exists = hasTables(this.#sql);
     if (!this.#exists) return;
-    migrate(this.#sql, this.#program.migrations);
+    this.#isBehind = true;
+    answerOf("A migration", () => this.#catchUp(), this.#platform.whereabouts);
     await this.#alarm.load();
   }
 
@@ -81,7 +93,8 @@ export class Host {
 
   /** Answers a call that only reads, at once and without waiting, even for a bundle. */
   read(call: Call, shelf = new Shelf()): Answer<unknown> {
-    return answerOf(call.operation, () => {
+    return this.#answer(call, () => {
+      this.#catchUp();
       const step = { ...this.#step(new Map()), shelf };
       const output = perform(this.#program, step, call, this.#exists);
       return output instanceof NotYet ? output.output : output;
@@ -95,7 +108,9 @@ export class Host {
 
   /** Makes a change that no caller asked for, such as taking in a message, in the next commit. */
   change<Output>(work: (step: Step) => Output): Promise<Answer<Output>> {
-    const run = (step: Step) => answerOf("A change", () => step.sql.transaction(() => work(step)));
+    const { whereabouts } = this.#platform;
+    const run = (step: Step) =>
+      answerOf("A change", () => step.sql.transaction(() => work(step)), whereabouts);
     return withBundles<Output>(
       this.#platform.load,
       (shelf) =>
@@ -117,9 +132,23 @@ export class Host {
     this.#listeners.set(topic, listener);
   }
 
-  ring(): void {
+  /**
+   * A crash takes the provisional alarm with it. So after a few, a ring does nothing but set that:
+   * it is a new alarm, with retries of its own.
+   */
+  ring(retries = 0): void {
     this.#alarm.rang(this.#platform.now());
-    this.#commit();
+    if (retries < RING_RETRIES) this.#commit();
+    else log("error", "alarm.postponed", { ...this.#platform.whereabouts, retries });
+  }
+
+  #catchUp(): void {
+    if (this.#isBehind) migrate(this.#sql, this.#program.migrations);
+    this.#isBehind = false;
+  }
+
+  #answer<Output>({ operation, requestId }: Call, work: () => Output): Answer<Output> {
+    return answerOf(operation, work, { requestId, ...this.#platform.whereabouts });
   }
 
   /** Calls that arrive within one turn of the event loop share a commit, and so an fsync. */
@@ -135,9 +164,15 @@ export class Host {
     const step = this.#step(woken);
     const run = (work: Work) => answers.set(work, work.run({ ...step, shelf: work.shelf }));
     try {
+      this.#catchUp();
       this.#sql.transaction(() => {
         if (this.#exists)
-          runDueTimers(step, this.#program.timers, (work) => void this.change(work));
+          runDueTimers(
+            step,
+            this.#program.timers,
+            (work) => void this.change(work),
+            this.#platform.whereabouts,
+          );
         batch.forEach(run);
         // A claim that a write satisfies commits with it, and may itself wake a reader.
         while (woken.size > 0) {
@@ -148,7 +183,7 @@ export class Host {
         }
       });
     } catch (error) {
-      const problem = problemFrom(error, "A commit");
+      const problem = problemFrom(error, "A commit", this.#platform.whereabouts);
       for (const work of [...batch, ...answers.keys()]) {
         if (work.waitId) this.#waiters.remove(work.waitId);
         work.answer({ ok: false, problem });
@@ -173,7 +208,7 @@ export class Host {
   #workOf(request: Request): Work {
     const { call } = request;
     const run = (step: Step) => {
-      const answer = answerOf(call.operation, () => {
+      const answer = this.#answer(call, () => {
         const output = perform(this.#program, step, call, this.#exists || hasTables(this.#sql));
         if (!(output instanceof NotYet)) return output;
         if (call.wait) this.#park(request, call.wait, output);

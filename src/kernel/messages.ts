@@ -1,5 +1,6 @@
 import type { RoomMessage } from "../protocol/records/rooms.ts";
 import type { Charter } from "../protocol/records/worlds.ts";
+import type { Trace } from "../protocol/traces.ts";
 import type { MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
 import type { PoolMessage } from "./pools.ts";
@@ -35,6 +36,7 @@ export interface Arrival {
   delivery: string;
   event: string | null;
   payload: unknown;
+  trace?: Trace | undefined;
 }
 
 /** Any may arrive twice, or late; the world makes nothing of a repeat. */
@@ -83,6 +85,8 @@ export interface WebhookMessage {
   secret: string;
   tenant: string;
   body: string;
+  /** That of the event's run. */
+  trace?: Trace | undefined;
 }
 
 export interface PushMessage {
@@ -92,6 +96,7 @@ export interface PushMessage {
   event: KeptUpdate | { task: KeptTask };
   /** The last of its exchange's entries that it tells of. */
   upTo: number;
+  trace?: Trace | undefined;
 }
 
 export interface CancelMessage {
@@ -101,6 +106,7 @@ export interface CancelMessage {
   /** If its id never came back, it is looked for by its context. */
   remoteTask: string | null;
   context: string;
+  trace?: Trace | undefined;
 }
 
 /** An outbox row's message. Its destination is an object's address, an R2 key, or the id of a webhook, a push or a remote call. */

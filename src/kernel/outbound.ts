@@ -1,4 +1,5 @@
 import ipaddr from "ipaddr.js";
+import type { Trace } from "../protocol/traces.ts";
 
 export interface Outbound {
   fetch: (url: string, init: RequestInit) => Promise<Response>;
@@ -19,6 +20,16 @@ export function outboundOf(env: { ALLOW_LOOPBACK?: string }): Outbound {
     fetch: (url, init) => globalThis.fetch(url, init),
     allowsLoopback: env.ALLOW_LOOPBACK === "true",
   };
+}
+
+/** The same way out, with a run's trace on every request. */
+export function tracing(outbound: Outbound, trace: Trace | undefined): Outbound {
+  if (!trace) return outbound;
+  const fetch: Outbound["fetch"] = (url, init) => {
+    const headers = { ...Object.fromEntries(new Headers(init.headers)), ...trace };
+    return outbound.fetch(url, { ...init, headers });
+  };
+  return { ...outbound, fetch };
 }
 
 /**

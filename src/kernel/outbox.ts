@@ -85,7 +85,6 @@ export function markUndelivered(step: Step, delivery: Delivery, failure: unknown
   const error = (failure instanceof Error ? failure.message : String(failure)).slice(0, 500);
   const { isGone = false, restMs } = failure instanceof Undelivered ? failure : {};
   const isLast = isGone || tries >= limits.deliveryTries;
-  if (isLast) console.error(`Gave up delivering to ${destination}: ${error}`);
   const dueAt = step.now + Math.max(backoffMs(tries), restMs ?? 0);
   step.sql.run(
     "UPDATE outbox SET due_at = ?, rest_until = ?, error = ? WHERE id = ? AND cause = ?",

@@ -19,6 +19,7 @@ export async function sendPush(env: Bindings, push: PushMessage, signal: AbortSi
   );
   const headers = {
     "content-type": contentType,
+    ...push.trace,
     ...(token ? { "x-a2a-notification-token": token } : {}),
     ...(authentication?.credentials
       ? { authorization: `${authentication.scheme} ${authentication.credentials}` }

@@ -1,5 +1,6 @@
 import { type LimitName, limits } from "../protocol/limits.ts";
 import { type Fault, type Problem, problemOf, type RefusalCode } from "../protocol/refusals.ts";
+import { factsOf, type LogFacts, log } from "./logging.ts";
 import { NotLoaded, ShelfFull } from "./shelf.ts";
 
 /** Thrown so that the transaction rolls back; turned into data before it leaves an object. */
@@ -60,7 +61,7 @@ export function overLimit(limit: LimitName): { limit: LimitName; maximum: number
 }
 
 /** Anything but a refusal is a bug or an outage: it is logged, and the caller learns no detail. */
-export function problemFrom(error: unknown, during: string): Problem {
+export function problemFrom(error: unknown, during: string, facts?: LogFacts): Problem {
   if (error instanceof Refusal) return error.problem;
   if (error instanceof NotLoaded)
     return problemOf("unavailable", error.message, { wants: error.key });
@@ -69,21 +70,22 @@ export function problemFrom(error: unknown, during: string): Problem {
       "This needs more of what has moved to R2 than one call may load. Ask for less at once.";
     return problemOf("too_large", detail, overLimit("bundlesPerCall"));
   }
-  console.error(
-    `${during} failed:`,
-    error instanceof Error ? (error.stack ?? error.message) : error,
-  );
+  log("error", "failure", { during, ...facts, ...factsOf(error) });
   return problemOf(
     "internal_error",
     "The service failed. Repeat the request; with the same Idempotency-Key that is safe.",
   );
 }
 
-export function answerOf<Output>(during: string, work: () => Output): Answer<Output> {
+export function answerOf<Output>(
+  during: string,
+  work: () => Output,
+  facts?: LogFacts,
+): Answer<Output> {
   try {
     return { ok: true, output: work() };
   } catch (error) {
-    return { ok: false, problem: problemFrom(error, during) };
+    return { ok: false, problem: problemFrom(error, during, facts) };
   }
 }
 

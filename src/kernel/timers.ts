@@ -1,4 +1,5 @@
 import { backoffMs } from "./backoff.ts";
+import { idIn, type LogFacts } from "./logging.ts";
 import { problemFrom } from "./refusal.ts";
 import { NotLoaded } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
@@ -54,6 +55,7 @@ export function runDueTimers(
   step: Step,
   handlers: TimerHandlers,
   withBundles: (work: (step: Step) => void) => void,
+  whereabouts: LogFacts,
 ): void {
   const due = step.sql.all<{ kind: string; subject: string; failures: number }>(
     "SELECT kind, subject, failures FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ?",
@@ -70,7 +72,7 @@ export function runDueTimers(
     try {
       step.sql.transaction(() => run(step));
     } catch (error) {
-      problemFrom(error, `The ${kind} timer of ${subject}`);
+      problemFrom(error, `The ${kind} timer`, { ...whereabouts, subject: idIn(subject) });
       const dueAt = step.now + backoffMs(failures + 1);
       const query = "UPDATE timers SET failures = ?, due_at = ? WHERE kind = ? AND subject = ?";
       step.sql.run(query, failures + 1, dueAt, kind, subject);

@@ -17,7 +17,7 @@ export async function sendWebhook(
 ): Promise<void> {
   const { id, url, body } = message;
   const signed = webhookHeaders(vault.open(message.secret, message.tenant), id, Date.now(), body);
-  const headers = { ...signed, "content-type": "application/json" };
+  const headers = { ...signed, ...message.trace, "content-type": "application/json" };
   await postOutside(outbound, url, { headers, body, signal });
 }
 

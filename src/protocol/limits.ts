@@ -246,6 +246,7 @@ const table = {
   ticketMs: [30 * SECOND, "A ticket's life, since it travels in a URL."],
   linkMs: [1 * HOUR, "The life of a link that signs in to the console, once."],
   waitersPerObject: [5000, "Long polls held at once by one world."],
+  traceStateChars: [512, "A run's `tracestate`, as W3C asks. Entries beyond it are dropped."],
   deliveryTries: [80, "Tries to deliver one outbox row, which spans about three days."],
 } as const satisfies Record<string, readonly [value: number, reason: string]>;
 

@@ -46,7 +46,7 @@ export const refusals = {
   too_busy: [429, "The service holds as many such requests as it can."],
   internal_error: [500, "The service failed."],
   source_failed: [502, "A mount's source did not give what was asked for."],
-  not_configured: [503, "The service lacks a secret."],
+  not_configured: [503, "The service lacks a secret or a binding."],
   unavailable: [503, "The service could not finish the request just now."],
 } as const satisfies Record<string, readonly [status: number, title: string]>;
 
@@ -66,6 +66,7 @@ export const problem = z
     code: z.string().describe("Stable; branch on this."),
     detail: z.string().describe("What happened and what to do next."),
     errors: z.array(fault).optional().describe("The faults in the request, field by field."),
+    requestId: z.string().optional().describe("The request's id, as in the service's log."),
   })
   .meta({ id: "Problem", description: "An RFC 9457 problem, with whatever a retry needs." });
 export type Problem = z.infer<typeof problem>;

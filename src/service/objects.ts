@@ -25,11 +25,12 @@ function stubFor(session: Session, input: object): ObjectStub {
 }
 
 export function callOf(session: Session, rule: RuleName, input: object): Call {
-  const { credential, operation } = session;
+  const { credential, operation, trace, visit } = session;
   const askedMs = "wait" in input ? toMs(String(input.wait)) : 0;
   const ms = Math.min(askedMs, (credential.expiresAt ?? Infinity) - Date.now());
   const wait = ms > 0 ? { ms, id: crypto.randomUUID() } : undefined;
-  return { credential, operation, rule, input, attempt: attemptOf(session, input), wait };
+  const attempt = attemptOf(session, input);
+  return { credential, operation, rule, input, attempt, wait, trace, requestId: visit?.requestId };
 }
 
 /** The route, the header and the token can each name an attempt, and must then agree. */

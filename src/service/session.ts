@@ -9,6 +9,8 @@ import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import type { CallerKind } from "../protocol/operation.ts";
+import type { Trace } from "../protocol/traces.ts";
+import { noteCaller, type Visit } from "./visit.ts";
 
 /** What a gateway knows of a request before it has read the input. */
 export interface Envelope {
@@ -20,6 +22,9 @@ export interface Envelope {
   world?: string | undefined;
   attempt?: string | undefined;
   idempotencyKey?: string | undefined;
+  /** Set if the request came from outside. */
+  visit?: Visit;
+  trace?: Trace | undefined;
   /** Aborts when the caller has gone. */
   signal: AbortSignal;
   /** Lets work outlast a caller that has gone. */
@@ -74,6 +79,7 @@ export async function identify(envelope: Envelope, token: string): Promise<Sessi
 
 export function admit(session: Session): Session {
   const { credential, operation, world } = session;
+  noteCaller(session.visit, credential);
   const { callers } = catalogue[operation];
   checkUnexpired(credential, Date.now());
   if (!callers.includes(credential.kind)) {

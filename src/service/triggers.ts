@@ -6,6 +6,7 @@ import { secretsOf } from "../kernel/secrets.ts";
 import { verifyDelivery } from "../kernel/signatures.ts";
 import { limits } from "../protocol/limits.ts";
 import type { Trigger, Triggered } from "../protocol/records/stored-plans.ts";
+import { traceIn } from "../protocol/traces.ts";
 import { json } from "../protocol/values.ts";
 
 /** The header that names a delivery, which its sender keeps the same when it tries again. */
@@ -48,8 +49,9 @@ export async function takeDelivery(
 
   const payload = parseInput(json(limits.requestBytes * 2), payloadIn(headers, body));
   const event = headers.get("x-github-event")?.slice(0, limits.nameChars) ?? null;
+  const trace = traceIn(headers);
   return outputOf(
-    await world.receive({ type: "trigger.fire", trigger, delivery, event, payload }),
+    await world.receive({ type: "trigger.fire", trigger, delivery, event, payload, trace }),
   ) as Triggered;
 }
 

@@ -8,6 +8,7 @@ import type { Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
+import { idPrefix } from "../protocol/jurisdictions.ts";
 import { type Caller, type Rule, type TenantRow, tenantOf } from "./context.ts";
 import { follow, hearFollower, unfollow } from "./followers.ts";
 import { endKey, getKey, issueKey, listKeys, revokeKey, rotateKey } from "./keys.ts";
@@ -24,20 +25,21 @@ import {
 } from "./webhook.ts";
 import { awaitWorld, createWorld, listWorlds } from "./worlds.ts";
 
-const createTenant: Rule<"tenants.create"> = (step, caller, { name }) => {
+const createTenant: Rule<"tenants.create"> = (step, caller, { name, jurisdiction }) => {
   const existing = step.sql.first<TenantRow>("SELECT * FROM tenant");
   if (existing) {
     const message = `is taken by the tenant ${quote(existing.name)}; choose another`;
     refuseField("name_taken", "name", message, { id: existing.id, name: existing.name });
   }
-  const id = step.newId("n");
+  const id = step.newId(idPrefix("n", jurisdiction));
   step.sql.run(
     "INSERT INTO tenant (only, id, name, created_at) VALUES (1, ?, ?, ?)",
     id,
     name,
     step.now,
   );
-  return { id, name, key: issueKey(step, caller, {}).key, createdAt: toTime(step.now) };
+  const { key } = issueKey(step, caller, {});
+  return { id, name, jurisdiction: jurisdiction ?? null, key, createdAt: toTime(step.now) };
 };
 
 const rules: { [Name in TenantRuleName]: Rule<Name> } = {

@@ -6,6 +6,7 @@ import { overLimit, refuse, refuseField } from "../kernel/refusal.ts";
 import { NotYet, type Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
 import { toTime } from "../protocol/durations.ts";
+import { idPrefix, jurisdictionOf } from "../protocol/jurisdictions.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import { type Rule, tenantOf } from "./context.ts";
@@ -41,7 +42,7 @@ export const createWorld: Rule<"worlds.create"> = (
   }
   checkCharter({ ...(followed && editionOf(followed).charter), ...charter });
 
-  const id = step.newId("w");
+  const id = step.newId(idPrefix("w", jurisdictionOf(tenant.id)));
   step.sql.run("INSERT INTO worlds VALUES (?, ?, ?, ?)", folded, id, name, step.now);
   step.sql.run("UPDATE tenant SET world_count = world_count + 1");
   const founding: Founding = {

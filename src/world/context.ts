@@ -7,6 +7,7 @@ import { limits } from "../protocol/limits.ts";
 import type { EventType } from "../protocol/records/events.ts";
 import type { Member } from "../protocol/records/members.ts";
 import type { Charter, RoleDraft, World as WorldRecord } from "../protocol/records/worlds.ts";
+import type { Trace } from "../protocol/traces.ts";
 
 export interface WorldInfo {
   id: string;
@@ -52,6 +53,8 @@ export function newCascade(): Cascade {
 export interface World extends Step {
   info: WorldInfo;
   agency: Agency;
+  /** The trace that the request came with, and the task within which it was made. */
+  prompting?: { trace: Trace | undefined; task?: string | undefined };
   /** Shared by everything that one call or timer sets off. */
   cascade: Cascade;
   /** Runs the reactions to what has been emitted. It follows every rule, and may be called early. */

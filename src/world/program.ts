@@ -90,11 +90,15 @@ function inputFor(world: World, caller: Caller, { operation, input }: Call): obj
   return caller.kind === "member" ? sizedForMember(declared, input) : input;
 }
 
-function asPartner(step: Step, partner: PartnerCaller, { rule, input }: Call): unknown {
+function asPartner(step: Step, partner: PartnerCaller, { rule, input, trace }: Call): unknown {
   const agency = { actor: partner.id, authority: "partner", cause: `call:${rule}` };
   return within(step, agency, (world) => {
     if (!world.info.charter.skills?.length) refuseUnpublished();
-    return partnerRules[rule as PartnerRuleName](world, partner, input as never);
+    return partnerRules[rule as PartnerRuleName](
+      { ...world, prompting: { trace } },
+      partner,
+      input as never,
+    );
   });
 }
 
@@ -168,7 +172,7 @@ export const worldProgram: Program<Caller | Outsider> = {
       noteWork(world, caller, call.rule);
       // The service parsed the input for this very rule.
       return rules[call.rule as WorldRuleName](
-        world,
+        { ...world, prompting: { trace: call.trace, task: caller.attempt?.task } },
         caller,
         inputFor(world, caller, call) as never,
       );
@@ -208,7 +212,7 @@ export function receive(step: Step, message: WorldMessage): unknown {
       );
     case "trigger.fire":
       return within(step, byItself(`trigger:${message.trigger}`), (world) =>
-        fireTrigger(world, message),
+        fireTrigger({ ...world, prompting: { trace: message.trace } }, message),
       );
   }
 }

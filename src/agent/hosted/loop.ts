@@ -1,7 +1,9 @@
 import { backoffMs } from "../../kernel/backoff.ts";
 import type { MemberCredential } from "../../kernel/credentials.ts";
 import type { Service } from "../../kernel/hosting.ts";
+import { tracing } from "../../kernel/outbound.ts";
 import { isLasting, isRefusal, problemFrom } from "../../kernel/refusal.ts";
+import { traceOf } from "../../protocol/traces.ts";
 import { giveBack } from "./leaving.ts";
 import { closeTurn, countClaim, type LoopState, openTurn, type Shift, saveShift } from "./state.ts";
 import type { Next, Turn } from "./turn.ts";
@@ -65,7 +67,7 @@ async function play(around: Surroundings, service: Service, state: LoopState): P
   const { shift } = state;
   const orders = await service.orders();
   if (orders) {
-    const turn = { ...around, service, orders };
+    const turn = { ...around, service, orders, outbound: tracing(around.outbound, shift?.trace) };
     if (!shift) {
       // A schedule or a new token summons one that is resting too.
       const { problem } = orders;
@@ -98,6 +100,7 @@ async function claim({ service, orders, store, now }: Turn, { claims }: LoopStat
   const shift: Shift = {
     ...{ attempt: attempt.id, task: task.id, from: null, tokens: 0, calls: [], remoteTools: [] },
     leaseMs: Date.parse(attempt.expiresAt) - Date.parse(attempt.startedAt),
+    trace: traceOf(attempt),
     usage: { steps: 0, tokens: 0, inputTokens: 0, outputTokens: 0 },
     ...{ silences: 0, failures: 0, retryAt: 0 },
   };

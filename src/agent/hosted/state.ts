@@ -3,6 +3,7 @@ import type { MemberCredential } from "../../kernel/credentials.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { clearTimer, setTimer } from "../../kernel/timers.ts";
+import type { Trace } from "../../protocol/traces.ts";
 import type { RemoteTool } from "./remote.ts";
 import type { ToolCall } from "./replies.ts";
 
@@ -17,6 +18,7 @@ export interface Shift {
   attempt: string;
   task: string;
   leaseMs: number;
+  trace?: Trace | undefined;
   /** The step of the trajectory at which the conversation starts; null until it has. */
   from: number | null;
   /** The conversation's size. */

@@ -4,7 +4,7 @@ import { subscribe } from "node:diagnostics_channel";
 import { openDataFolder } from "./data-folder.ts";
 import { type LocalServer, startServer } from "./server.ts";
 
-const [port = "", dataDir = "", publicOrigin = ""] = process.argv.slice(2);
+const [port = "", dataDir = "", publicOrigin = "", logLevel = ""] = process.argv.slice(2);
 let server: LocalServer | undefined;
 
 async function stop(): Promise<never> {
@@ -58,7 +58,7 @@ endGroupWithUs();
 endWithWorkerd();
 try {
   const folder = openDataFolder(dataDir);
-  server = await startServer(folder, Number(port), publicOrigin);
+  server = await startServer(folder, Number(port), publicOrigin, logLevel);
   console.log(greeting(server, folder.path));
 } catch (error) {
   fail(error);

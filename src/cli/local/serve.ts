@@ -1,6 +1,7 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { LOG_LEVELS, type LogLevel } from "../../protocol/log-levels.ts";
 import { originIn } from "../../protocol/origins.ts";
 import { defaultDataDir } from "./credentials.ts";
 
@@ -11,6 +12,7 @@ interface Options {
   port: number;
   data?: string;
   publicOrigin?: string;
+  logLevel: LogLevel;
 }
 
 export function serveCommand(): Command {
@@ -19,9 +21,14 @@ export function serveCommand(): Command {
     .option("--port <N>", "the port to listen on; 0 picks a free one", parsePort, DEFAULT_PORT)
     .option("--data <DIR>", "where the data is kept (default: ./.sharedworld)", parseFolder)
     .option("--public-origin <URL>", "where outsiders reach it, if through a proxy", parseOrigin)
+    .addOption(
+      new Option("--log-level <LEVEL>", "log failures, refusals too, or every request")
+        .choices(LOG_LEVELS)
+        .default("error"),
+    )
     .action(async (_options, command: Command) => {
-      const { port, data, publicOrigin } = command.optsWithGlobals<Options>();
-      const terms = [String(port), data ?? defaultDataDir(), publicOrigin ?? ""];
+      const { port, data, publicOrigin, logLevel } = command.optsWithGlobals<Options>();
+      const terms = [String(port), data ?? defaultDataDir(), publicOrigin ?? "", logLevel];
       process.exitCode = await supervise(terms);
     });
 }

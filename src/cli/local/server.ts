@@ -3,6 +3,7 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { consoleFile } from "./assets.ts";
 import { findLocalCredentials, saveCredentials } from "./credentials.ts";
 import type { DataFolder } from "./data-folder.ts";
+import { readable } from "./log-lines.ts";
 import { provision } from "./provision.ts";
 import { HOST, listen } from "./relay.ts";
 
@@ -21,9 +22,10 @@ export async function startServer(
   folder: DataFolder,
   port: number,
   publicOrigin: string,
+  logLevel: string,
 ): Promise<LocalServer> {
   const { url, open } = await listen(port);
-  const miniflare = new Miniflare(optionsFor(folder, publicOrigin || url));
+  const miniflare = new Miniflare(optionsFor(folder, publicOrigin || url, logLevel));
   const { operatorToken } = folder.secrets;
   const storedKey = findLocalCredentials(folder.path)?.tenantKey;
 
@@ -41,7 +43,7 @@ export async function startServer(
   return { url, link, stop: () => miniflare.dispose() };
 }
 
-function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
+function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string, logLevel: string) {
   return convertV4MiniflareOptions({
     ...WORKER_OPTIONS,
     bindings: {
@@ -50,6 +52,7 @@ function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
       PREVIOUS_TOKEN_SECRET: secrets.previousTokenSecret ?? "",
       OPERATOR_TOKEN: secrets.operatorToken,
       PUBLIC_ORIGIN: publicOrigin,
+      LOG_LEVEL: logLevel,
       ALLOW_LOOPBACK: "true",
     },
     serviceBindings: { CONSOLE: consoleFile },
@@ -63,5 +66,7 @@ function optionsFor({ storage, secrets }: DataFolder, publicOrigin: string) {
     cf: false,
     telemetry: { enabled: false },
     logRequests: false,
+    handleStructuredLogs: ({ message }) =>
+      console.error(process.stderr.isTTY ? readable(message) : message),
   });
 }

@@ -17,7 +17,7 @@ function inheritedBut(names: string[]): NodeJS.ProcessEnv {
 export const repositoryEnvironment = () => inheritedBut([...SECRETS, ...GIT_PLACES]);
 
 export function environmentOf(
-  { client, task, attempt }: Job,
+  { client, task, attempt, traceparent, tracestate }: Job,
   out: string,
   { mcpUrl, mcpConfig }: Handout,
   checkout: Checkout | undefined,
@@ -39,5 +39,8 @@ export function environmentOf(
     SHAREDWORLD_OUT: out,
     SHAREDWORLD_MCP_URL: mcpUrl,
     SHAREDWORLD_MCP_CONFIG: mcpConfig,
+    // OpenTelemetry's names. They are unset for a run with no trace, whatever the worker's own is.
+    TRACEPARENT: traceparent,
+    TRACESTATE: tracestate,
   };
 }

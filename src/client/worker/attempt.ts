@@ -40,7 +40,8 @@ export async function runAttempt(
   // Reports use the agent's own token, which outlives a lost reply to the attempt's last call.
   const lease = new Lease(agent, attempt.id, toMs(task.lease));
   const log = new ProcessLog(agent, attempt.id);
-  const job = jobOf(agent.with({ token: attempt.token }), task, attempt, lease, log);
+  const { token, traceparent, tracestate } = attempt;
+  const job = jobOf(agent.with({ token, traceparent, tracestate }), task, attempt, lease, log);
   // An attempt that has ended takes no more lines.
   const logged: Handler = async () => {
     try {

@@ -2,6 +2,7 @@ import type { Input, Output } from "../../protocol/catalogue.ts";
 import type { LogLine } from "../../protocol/records/private.ts";
 import type { ResultDraft, Usage } from "../../protocol/records/results.ts";
 import type { Dependency, Task } from "../../protocol/records/tasks.ts";
+import { type Traced, traceOf } from "../../protocol/traces.ts";
 import type { Client } from "../client.ts";
 import { allOf } from "../pages.ts";
 import { doOnce, type EffectOptions } from "./effects.ts";
@@ -9,8 +10,8 @@ import { asNote, type Lease } from "./lease.ts";
 import type { ProcessLog } from "./log.ts";
 import { type Waits, waitsOf } from "./waits.ts";
 
-/** One attempt at one task, as a handler sees it. */
-export interface Job extends Waits {
+/** One attempt at one task, as a handler sees it. It has the `traceparent` that started its run, if one did. */
+export interface Job extends Waits, Traced {
   /** `task.lastAttempt` says why the attempt before this one ended. */
   task: Task;
   /** The token acts as the agent within this attempt, and dies with it. */
@@ -47,7 +48,7 @@ export type Handler = (job: Job) => ResultDraft | string | Promise<ResultDraft |
 export function jobOf(
   client: Client,
   task: Task,
-  attempt: Job["attempt"],
+  attempt: Job["attempt"] & Traced,
   lease: Lease,
   log: ProcessLog,
 ): Job {
@@ -55,6 +56,7 @@ export function jobOf(
   const { signal } = lease;
   return {
     ...waits,
+    ...traceOf(attempt),
     task,
     attempt: { id: attempt.id, number: attempt.number, token: attempt.token },
     client,

@@ -41,7 +41,7 @@ export async function serveA2a(context: Context<{ Bindings: Bindings }>): Promis
   const [, , tenant = "", world = "", ...below] = url.pathname.split("/");
   const path = `/${below.join("/")}`;
   const rpc = { id: null as unknown };
-  const framing = path === "/" ? rpcFraming(rpc) : restFraming(request);
+  const framing = path === "/" ? rpcFraming(request, rpc) : restFraming(request);
   try {
     const place = placeOf(decode("The tenant", tenant), decode("The world", world));
     const visit = { request, url, path, place, envelope: envelopeOf(context, "partners.me") };
@@ -54,19 +54,23 @@ export async function serveA2a(context: Context<{ Bindings: Bindings }>): Promis
   }
 }
 
-const rpcFraming = (rpc: { id: unknown }): Framing => ({
+const rpcFraming = (request: Request, rpc: { id: unknown }): Framing => ({
   contentType: "application/json",
   result: (result) => ({ jsonrpc: "2.0", id: rpc.id, result }),
-  failure: (error) => rpcFailure(error, rpc.id),
+  failure: (error) => rpcFailure(request, error, rpc.id),
 });
 
 /** Clients differ over the type of a reply, so each gets the one that it uses itself. */
-function restFraming({ headers }: Request): Framing {
+function restFraming(request: Request): Framing {
   const isTyped = ["accept", "content-type"].some((name) =>
-    headers.get(name)?.includes(A2A_CONTENT_TYPE),
+    request.headers.get(name)?.includes(A2A_CONTENT_TYPE),
   );
   const contentType = isTyped ? A2A_CONTENT_TYPE : "application/json";
-  return { contentType, result: (result) => result ?? {}, failure: restFailure };
+  return {
+    contentType,
+    result: (result) => result ?? {},
+    failure: (error) => restFailure(request, error),
+  };
 }
 
 function checkVerb({ method }: Request, ...allow: string[]): void {

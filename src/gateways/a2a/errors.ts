@@ -1,6 +1,6 @@
 import { A2A_ERROR_DOMAIN, ERROR_INFO_TYPE } from "@a2a-js/sdk/errors";
-import { problemFrom } from "../../kernel/refusal.ts";
 import type { Problem } from "../../protocol/refusals.ts";
+import { problemFor, visitOf } from "../http/visits.ts";
 
 /** Each reason, with its JSON-RPC code, its HTTP status and Google's name for that. */
 const REASONS = {
@@ -57,9 +57,12 @@ export function refuseAs(reason: Reason, message: string): never {
   throw new A2aRefusal(reason, message);
 }
 
-function refusalFrom(error: unknown): A2aRefusal {
-  if (error instanceof A2aRefusal) return error;
-  const problem = problemFrom(error, "An A2A request");
+function refusalFrom(request: Request, error: unknown): A2aRefusal {
+  if (error instanceof A2aRefusal) {
+    visitOf(request).code = error.problem?.code ?? error.reason.toLowerCase();
+    return error;
+  }
+  const problem = problemFor(request, error, "An A2A request");
   const reason = BY_CODE[problem.code] ?? BY_STATUS[problem.status] ?? "INVALID_PARAMS";
   const isOurs = reason === "INTERNAL_ERROR" || problem.code === "not_configured";
   const message = isOurs ? "The agent failed. It is safe to repeat the request." : problem.detail;
@@ -82,16 +85,16 @@ export interface Failure {
   problem: Problem | undefined;
 }
 
-export function rpcFailure(error: unknown, id: unknown): Failure {
-  const refusal = refusalFrom(error);
+export function rpcFailure(request: Request, error: unknown, id: unknown): Failure {
+  const refusal = refusalFrom(request, error);
   const [code, status] = REASONS[refusal.reason];
   const { message, problem } = refusal;
   const body = { jsonrpc: "2.0", id, error: { code, message, data: detailsOf(refusal) } };
   return { status: code === -32000 ? status : 200, body, problem };
 }
 
-export function restFailure(error: unknown): Failure {
-  const refusal = refusalFrom(error);
+export function restFailure(request: Request, error: unknown): Failure {
+  const refusal = refusalFrom(request, error);
   const [, code, status] = REASONS[refusal.reason];
   const { message, problem } = refusal;
   const body = { error: { code, status, message, details: detailsOf(refusal) } };

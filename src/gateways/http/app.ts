@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import type { Bindings } from "../../kernel/bindings.ts";
-import { problemFrom, refuse } from "../../kernel/refusal.ts";
+import { refuse } from "../../kernel/refusal.ts";
 import { secretsOf } from "../../kernel/secrets.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import { catalogue, operationNames } from "../../protocol/catalogue.ts";
@@ -18,12 +18,14 @@ import { openApi } from "./openapi.ts";
 import { jsonReply, problemReply } from "./replies.ts";
 import { bodyOf, bytesOf } from "./requests.ts";
 import { serve } from "./routes.ts";
+import { logVisit, problemFor } from "./visits.ts";
 
 export const app = new Hono<{ Bindings: Bindings }>();
 
 const routeOf = (path: string) =>
   path.replace(/\{(\w+)\}/g, (_, field) => `:${field}${takesTheRest(field) ? "{.+}" : ""}`);
 
+app.use(logVisit);
 app.use(async (context, next) => {
   await secretsOf(context.env);
   await next();
@@ -74,4 +76,4 @@ app.notFound((context) => {
   refuse("no_such_route", `There is no such route; ${fix}`);
 });
 
-app.onError((error) => problemReply(problemFrom(error, "A request")));
+app.onError((error, { req }) => problemReply(problemFor(req.raw, error, "A request")));

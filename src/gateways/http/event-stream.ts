@@ -1,4 +1,3 @@
-import { problemFrom } from "../../kernel/refusal.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { WorldEvent } from "../../protocol/records/events.ts";
 import type { Page } from "../../protocol/values.ts";
@@ -6,6 +5,7 @@ import { inputOf } from "../../service/input.ts";
 import { ask } from "../../service/objects.ts";
 import type { Session } from "../../service/session.ts";
 import { STREAM_HEADERS } from "./replies.ts";
+import { problemFor } from "./visits.ts";
 
 /** Short enough that no proxy takes the stream for dead. */
 const QUIET_WAIT = "20s";
@@ -43,7 +43,7 @@ export async function eventStream(
         controller.enqueue(encoder.encode(framesOf(page)));
       } catch (error) {
         if (session.signal.aborted) return;
-        const problem = JSON.stringify(problemFrom(error, "An event stream"));
+        const problem = JSON.stringify(problemFor(request, error, "An event stream"));
         controller.enqueue(encoder.encode(`event: problem\ndata: ${problem}\n\n`));
         controller.close();
       }

@@ -96,6 +96,7 @@ function parametersOf(name: OperationName, operation: Operation): object[] {
     [isInWorld, "path", "world", "The world's name."],
     [isWrite(operation), "header", "Idempotency-Key", "Makes the write safe to repeat."],
     [isInWorld, "header", "Attempt", "The id of the attempt to make the call within."],
+    [isInWorld && isWrite(operation), "header", "traceparent", "For any run that it starts."],
     [operation.bytes === "request", "header", "If-Match", "The version that is expected."],
     [operation.bytes === "reply", "header", "Range", "One range of bytes."],
     [name === "events.list", "query", "ticket", "A ticket, in place of a token."],

@@ -7,8 +7,10 @@ import type { OperationName } from "../../protocol/catalogue.ts";
 import { fieldsOf, fromText } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits.ts";
 import { hasJsonBody, type Operation, takesTheRest } from "../../protocol/operation.ts";
+import { traceIn } from "../../protocol/traces.ts";
 import { type Body, chunksOf, withRoom } from "../../service/bytes.ts";
 import type { Envelope } from "../../service/session.ts";
+import { visitOf } from "./visits.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -21,6 +23,8 @@ export function envelopeOf<Name extends OperationName>(
   return {
     env,
     operation,
+    visit: Object.assign(visitOf(req.raw), { operation }),
+    trace: traceIn(req.raw.headers),
     origin: publicOrigin(env, new URL(req.url).origin),
     signal: req.raw.signal,
     waitUntil: (work) => context.executionCtx.waitUntil(work),

@@ -9,6 +9,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { problemFrom } from "../../kernel/refusal.ts";
 import type { ToolDefinition, ToolReply } from "../../protocol/records/tools.ts";
 import { isToolName } from "../../protocol/tools/declarations.ts";
+import { traceOf } from "../../protocol/traces.ts";
 import { call } from "../../service/call.ts";
 import type { Session } from "../../service/session.ts";
 import { listResources, RESOURCE_TEMPLATE, readResource } from "./resources.ts";
@@ -43,12 +44,17 @@ export function serverFor(session: Session, tools: ToolDefinition[], omitted: st
   // With no `listChanged`, a subscription is acknowledged and closed, so no stream is held open.
   server.registerCapabilities({ tools: {}, resources: {}, prompts: {} });
   server.setRequestHandler("tools/list", () => ({ tools }));
-  server.setRequestHandler("tools/call", async ({ params: { name, arguments: given } }) => {
+  server.setRequestHandler("tools/call", async ({ params }) => {
+    const { name, arguments: given } = params;
+    const trace = traceOf(Object(params._meta)) ?? session.trace;
     if (omitted.includes(name))
       return resultOf(`${name} is not offered here. Follow your prompt instead.`, true);
-    const { text, isError } = await call(session, { name, arguments: given }).then(
+    const { text, isError } = await call({ ...session, trace }, { name, arguments: given }).then(
       (reply) => reply as ToolReply,
-      (error: unknown) => ({ text: problemFrom(error, "A tool call").detail, isError: true }),
+      (error: unknown) => ({
+        text: problemFrom(error, "A tool call", { ...session.visit }).detail,
+        isError: true,
+      }),
     );
     // MCP counts an unknown name as a fault of the request, and not of a tool.
     if (!isToolName(name)) throw new ProtocolError(ProtocolErrorCode.InvalidParams, text);

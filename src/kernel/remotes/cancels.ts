@@ -1,6 +1,6 @@
 import type { Bindings } from "../bindings.ts";
 import type { CancelMessage } from "../messages.ts";
-import { outboundOf } from "../outbound.ts";
+import { outboundOf, tracing } from "../outbound.ts";
 import { Undelivered } from "../outbox.ts";
 import { secretsOf } from "../secrets.ts";
 import { RemoteClient } from "./client.ts";
@@ -11,7 +11,8 @@ export async function sendCancel(env: Bindings, message: CancelMessage, signal: 
   const { line, tenant, remoteTask, context } = message;
   const { vault } = await secretsOf(env);
   const credential = line.credential && vault.open(line.credential, tenant);
-  const client = new RemoteClient(outboundOf(env), { ...line, credential }, signal);
+  const outbound = tracing(outboundOf(env), message.trace);
+  const client = new RemoteClient(outbound, { ...line, credential }, signal);
   try {
     const id = remoteTask ?? (await client.find(context));
     if (id !== undefined) await client.cancel(id);

@@ -1,6 +1,7 @@
 import type { RemoteTask } from "../../protocol/a2a/replies.ts";
 import type { Output, Parsed } from "../../protocol/catalogue.ts";
 import type { Reach, RemoteSettings } from "../../protocol/records/remotes.ts";
+import type { Trace } from "../../protocol/traces.ts";
 import type { StoredKey } from "../hosting.ts";
 import type { RedactionPolicy } from "../redaction.ts";
 
@@ -43,6 +44,7 @@ export interface DueCall {
   paths: string[];
   /** Until the remote task is known. */
   parcel: Parcel | null;
+  trace: Trace | undefined;
 }
 
 export interface Round {

@@ -4,6 +4,7 @@ import { MEMBERS, type Operation, W } from "../operation.ts";
 import { brief, briefFields } from "../records/briefs.ts";
 import { resultFields, usage } from "../records/results.ts";
 import { attempt, claimableKind, task } from "../records/tasks.ts";
+import { traceFields } from "../traces.ts";
 import { duration, id, moment, note, time, wait, withinBytes } from "../values.ts";
 
 const onAttempt = {
@@ -47,7 +48,7 @@ export const attemptOperations = {
     }),
     output: z.union([
       z.object({
-        attempt: z.object({ ...attempt.shape, token: z.string() }),
+        attempt: z.object({ ...attempt.shape, token: z.string(), ...traceFields }),
         task,
         brief: brief.optional(),
       }),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { JURISDICTIONS } from "../jurisdictions.ts";
 import { defaults, limits } from "../limits.ts";
 import { OPERATOR, type Operation, TENANT } from "../operation.ts";
 import { originIn } from "../origins.ts";
@@ -24,8 +25,20 @@ export const tenantOperations = {
     path: "/v1/tenants",
     object: "tenant",
     callers: OPERATOR,
-    input: z.strictObject({ name }),
-    output: z.object({ id: z.string(), name: z.string(), key: z.string(), createdAt: time }),
+    input: z.strictObject({
+      name,
+      jurisdiction: z
+        .enum(JURISDICTIONS)
+        .optional()
+        .describe("Where all its data is kept. It cannot be changed later."),
+    }),
+    output: z.object({
+      id: z.string(),
+      name: z.string(),
+      jurisdiction: z.enum(JURISDICTIONS).nullable(),
+      key: z.string(),
+      createdAt: time,
+    }),
     creates: true,
     tokenAt: ["key"],
   },

@@ -11,6 +11,7 @@ import { A2A_PATH } from "../../protocol/records/partners.ts";
 import type { Handler } from "../input.ts";
 import { ask } from "../objects.ts";
 import { type Envelope, identify, type Session } from "../session.ts";
+import { noteCaller } from "../visit.ts";
 
 /** The names in an A2A address, folded. */
 export interface Place {
@@ -44,6 +45,7 @@ export function issuing(rule: "partners.create" | "partners.rotate"): Handler<ty
 export async function authenticatePartner(envelope: PartnerEnvelope, place: Place, token: string) {
   const session = await identify(envelope, token);
   const { credential } = session;
+  noteCaller(session.visit, credential);
   if (credential.kind !== "partner" || !isFor(credential, place))
     refuse("token_invalid", "That is not a partner's token for this agent. Ask its owner for one.");
   return { ...session, world: credential.worldName, credential };

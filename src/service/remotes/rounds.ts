@@ -1,5 +1,5 @@
 import type { MemberCredential } from "../../kernel/credentials.ts";
-import { outboundOf } from "../../kernel/outbound.ts";
+import { outboundOf, tracing } from "../../kernel/outbound.ts";
 import { isLasting, isRefusal, problemFrom, Refusal } from "../../kernel/refusal.ts";
 import { RemoteClient } from "../../kernel/remotes/client.ts";
 import { RemoteFailure } from "../../kernel/remotes/requests.ts";
@@ -87,10 +87,11 @@ async function errandOf(
   const session = sessionFor("tools.call");
   const { line, settings, origin } = round;
   const credential = line.credential && (await vaultFor(session)).open(line.credential);
+  const outbound = tracing(outboundOf(session.env), call.trace);
   return {
     call,
     line,
-    client: new RemoteClient(outboundOf(session.env), { ...line, credential }, session.signal),
+    client: new RemoteClient(outbound, { ...line, credential }, session.signal),
     skill: settings.skill,
     pushTo: line.card.pushes
       ? await callbackFor(session.signer, origin, member, call.id)

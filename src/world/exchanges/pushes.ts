@@ -5,6 +5,7 @@ import { limits } from "../../protocol/limits.ts";
 import type { Exchange } from "../../protocol/records/partners.ts";
 import type { World } from "../context.ts";
 import { credentialOf, type PartnerRule, partnerRow } from "../partners/rows.ts";
+import { traceOver } from "../tasks/traces.ts";
 import { type ExchangeRow, exchangeRow, ownExchange, taskOf, updatesAfter } from "./rows.ts";
 
 // A push has one outbox row at a time, whose destination and cause are its id. So its updates
@@ -83,7 +84,8 @@ function feed(world: World, exchange: ExchangeRow, push: PushRow): void {
   const [event, upTo] = target.isLegacy
     ? [{ task: taskOf(world, exchange, 0) }, exchange.entries]
     : [next.update, next.number];
-  post(world, push.id, { type: "push", target, holder, event, upTo }, push.id);
+  const trace = traceOver(world, exchange.run);
+  post(world, push.id, { type: "push", target, holder, event, upTo, trace }, push.id);
 }
 
 /** A push that is given up on stays, with its error, until the partner sets it again. */

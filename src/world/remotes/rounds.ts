@@ -7,6 +7,7 @@ import { forgetSleep, sleep } from "../sleep/sleeping.ts";
 import { sleepOf } from "../sleep/wakes.ts";
 import { within } from "../tasks/attempts.ts";
 import { attemptRow, contractOf, taskRow } from "../tasks/rows.ts";
+import { traceOver } from "../tasks/traces.ts";
 import { claimFor, freeMember, LEASE } from "./claiming.ts";
 import { failCall } from "./hearing.ts";
 import { answerOf, parcelOf } from "./parcels.ts";
@@ -104,6 +105,7 @@ function handOut(world: World, member: MemberCaller, remote: RemoteRow, call: He
   return {
     ...{ id: call.id, wireId: wireId(world, call.id), task: call.task, attempt: attempt.id },
     remoteTask: call.remote_task,
+    trace: traceOver(world, call.task),
     ...{ wasSent: call.is_sent === 1, question: call.question, answer: answerOf(world, call) },
     paths: contractOf(world, call.task).artifacts ?? [],
     parcel:

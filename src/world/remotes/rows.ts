@@ -4,8 +4,10 @@ import type { Line } from "../../kernel/remotes/stages.ts";
 import { type A2aState, isTerminal } from "../../protocol/a2a/wire.ts";
 import { toMs } from "../../protocol/durations.ts";
 import type { RemoteSettings } from "../../protocol/records/remotes.ts";
+import type { Trace } from "../../protocol/traces.ts";
 import type { World } from "../context.ts";
 import { type AttemptRow, attemptRow, type TaskRow } from "../tasks/rows.ts";
+import { traceOver } from "../tasks/traces.ts";
 
 export interface RemoteRow {
   member: string;
@@ -71,14 +73,21 @@ export function givesUpAt(world: World, call: CallRow, attempt: AttemptRow): num
 /** Forgets a call, and cancels whatever may still be going on at the other end. */
 export function closeCall(world: World, call: CallRow): void {
   world.sql.run("DELETE FROM remote_calls WHERE task = ?", call.task);
-  if (call.is_sent && !(call.state && isTerminal(call.state)))
-    cancelRemotely(world, lineOf(remoteRow(world, call.member)), call.id, call.remote_task);
+  if (!call.is_sent || (call.state && isTerminal(call.state))) return;
+  const line = lineOf(remoteRow(world, call.member));
+  cancelRemotely(world, line, call.id, call.remote_task, traceOver(world, call.task));
 }
 
-export function cancelRemotely(world: World, line: Line, call: string, remoteTask: string | null) {
+export function cancelRemotely(
+  world: World,
+  line: Line,
+  call: string,
+  remoteTask: string | null,
+  trace?: Trace,
+) {
   const { tenant } = world.info;
   const context = wireId(world, call);
-  post(world, call, { type: "cancel", line, tenant, remoteTask, context }, call);
+  post(world, call, { type: "cancel", line, tenant, remoteTask, context, trace }, call);
 }
 
 /** Ids are unique only in their world, and one remote agent may serve many. */

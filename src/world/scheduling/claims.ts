@@ -21,6 +21,7 @@ import { type AttemptRow, attemptRow, namedTask, type TaskRow, taskRow } from ".
 import { occupy } from "../tasks/seats.ts";
 import { start, taskTopic } from "../tasks/states.ts";
 import { stopOver } from "../tasks/stopping.ts";
+import { traceOver } from "../tasks/traces.ts";
 import { attemptView, taskView } from "../tasks/views.ts";
 import { admit, reviewHolds } from "./admission.ts";
 import { closureFor } from "./slots.ts";
@@ -54,7 +55,8 @@ export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
     epoch: world.info.epoch,
   });
   const claimed = taskView(world, within(world, caller, attempt), task.id);
-  return { attempt: { ...attemptView(world, attempt), token }, task: claimed };
+  const trace = traceOver(world, task.id);
+  return { attempt: { ...attemptView(world, attempt), token, ...trace }, task: claimed };
 };
 
 type Wanted = (task: TaskRow) => boolean;

@@ -4,6 +4,7 @@ import { emit, lastSeq } from "../log/append.ts";
 import type { Draft } from "./drafts.ts";
 import { type TaskRow, taskRow } from "./rows.ts";
 import { storeTask } from "./storing.ts";
+import { traceToStart } from "./traces.ts";
 
 interface NewRun {
   key?: string | undefined;
@@ -23,10 +24,12 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
   const isGroup = root.kind === "group";
   const id = world.newId(isGroup ? "r" : "t");
   const folded = (text: string | undefined) => (text === undefined ? null : foldName(text));
+  const first = root.cloneOf?.id ?? root.origin;
+  const trace = traceToStart(world, first);
   world.sql.run(
     `INSERT INTO runs (id, key, folded_key, fingerprint, series, folded_series, live_in, result_from,
-       task_count, edge_count, events_after, metadata)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)`,
+       task_count, edge_count, events_after, trace, metadata)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)`,
     id,
     run.key ?? null,
     folded(run.key),
@@ -37,9 +40,9 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
     isGroup ? null : id,
     isGroup ? 0 : 1,
     lastSeq(world),
+    trace ? JSON.stringify(trace) : null,
     run.metadata ? JSON.stringify(run.metadata) : null,
   );
-  const first = root.cloneOf?.id ?? root.origin;
   if (first !== undefined) world.sql.run(SAME_PARTNER, first, id);
   if (root.topology) world.sql.run("INSERT INTO topologies (run) VALUES (?)", id);
   emit(world, "run.started", id, { run: id, data: { tasks: run.tasks } });

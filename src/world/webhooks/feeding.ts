@@ -12,6 +12,7 @@ import { movedThrough } from "../log/rows.ts";
 import { raise } from "../mail/alerts.ts";
 import { standIn } from "../members/callers.ts";
 import { callerMay } from "../members/roles.ts";
+import { traceOver } from "../tasks/traces.ts";
 import { eventsFor } from "../views/events.ts";
 
 // A webhook is a cursor over the log with a window of outbox rows, whose destination and cause are
@@ -108,6 +109,7 @@ function messageOf(
     secret,
     tenant,
     body,
+    trace: traceOver(world, event.run),
   };
 }
 

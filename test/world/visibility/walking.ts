@@ -83,7 +83,10 @@ async function replyTo(client, route, input) {
     // A refusal may repeat what was asked.
     const withoutEcho = (text, asked) => text.replaceAll(asked, "");
     const asked = Object.values(input).filter((value) => typeof value === "string");
-    return { route, text: asked.reduce(withoutEcho, JSON.stringify(error.problem)) };
+    return {
+      route,
+      text: asked.reduce(withoutEcho, JSON.stringify({ ...error.problem, requestId: undefined })),
+    };
   }
 }
 

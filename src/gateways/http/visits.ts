@@ -1,0 +1,72 @@
+import type { Context, Next } from "hono";
+import { matchedRoutes } from "hono/route";
+import type { Bindings } from "../../kernel/bindings.ts";
+import { randomId } from "../../kernel/ids.ts";
+import { log } from "../../kernel/logging.ts";
+import { problemFrom } from "../../kernel/refusal.ts";
+import { LOG_LEVELS, type LogLevel } from "../../protocol/log-levels.ts";
+import type { Problem } from "../../protocol/refusals.ts";
+import { traceIdOf, traceIn } from "../../protocol/traces.ts";
+import type { Visit } from "../../service/visit.ts";
+
+const visits = new WeakMap<Request, Visit>();
+
+/** The id is always ours: one that a caller chose would be its text in the log. */
+export function visitOf(request: Request): Visit {
+  const visit = visits.get(request) ?? { requestId: randomId("req") };
+  visits.set(request, visit);
+  return visit;
+}
+
+/** The problem with which a request is answered. A failure is logged under the request's id. */
+export function problemFor(request: Request, error: unknown, during: string): Problem {
+  const visit = visitOf(request);
+  const { requestId } = visit;
+  const problem = problemFrom(error, during, { requestId });
+  visit.code = problem.code;
+  return { ...problem, requestId };
+}
+
+/** Gives every reply its request's id, and writes the line that `LOG_LEVEL` asks for. */
+export async function logVisit(context: Context<{ Bindings: Bindings }>, next: Next) {
+  const { raw: request } = context.req;
+  const visit = visitOf(request);
+  const startedAt = Date.now();
+  await next();
+  context.header("request-id", visit.requestId);
+
+  const { status } = context.res;
+  const level = levelOf(status, visit.code, request.signal);
+  if (LOG_LEVELS.indexOf(level) > verbosityOf(context.env)) return;
+  const trace = traceIn(request.headers);
+  log(level, "request", {
+    ...visit,
+    traceId: trace && traceIdOf(trace),
+    method: request.method,
+    route: routeOf(context),
+    status,
+    ms: Date.now() - startedAt,
+  });
+}
+
+/** The template, since a path holds names, and can hold a token. Only middleware takes `next`. */
+const routeOf = (context: Context) =>
+  matchedRoutes(context).find(({ handler }) => handler.length < 2)?.path;
+
+/** The code counts too, as JSON-RPC answers a failure with 200. A caller that has gone is no failure of ours. */
+function levelOf(status: number, code: string | undefined, { aborted }: AbortSignal): LogLevel {
+  if (code === "internal_error" || (status === 503 && !aborted)) return "error";
+  return status >= 400 || code !== undefined ? "warn" : "info";
+}
+
+let hasComplained = false;
+
+/** A misspelt level is no reason to stop serving. */
+function verbosityOf({ LOG_LEVEL = "error" }: Bindings): number {
+  const verbosity = LOG_LEVELS.indexOf(LOG_LEVEL as LogLevel);
+  if (verbosity >= 0) return verbosity;
+  const message = `LOG_LEVEL must be one of ${LOG_LEVELS.join(", ")}.`;
+  if (!hasComplained) log("error", "setting.ignored", { message });
+  hasComplained = true;
+  return 0;
+}
