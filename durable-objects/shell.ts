@@ -1,11 +1,11 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Bindings } from "../src/kernel/bindings.ts";
-import type { Call } from "../src/kernel/call.ts";
+import type { Call, PacedAnswer } from "../src/kernel/call.ts";
 import { Host } from "../src/kernel/host.ts";
 import { randomId } from "../src/kernel/ids.ts";
 import { idIn } from "../src/kernel/logging.ts";
 import { Mask, type Target } from "../src/kernel/masking.ts";
-import type { Message } from "../src/kernel/messages.ts";
+import type { Collection, Message, UsageReport } from "../src/kernel/messages.ts";
 import { outboundOf } from "../src/kernel/outbound.ts";
 import { sendPush } from "../src/kernel/pushes.ts";
 import { type Answer, outputOf } from "../src/kernel/refusal.ts";
@@ -33,8 +33,9 @@ export abstract class Shell extends DurableObject<Bindings> {
     void ctx.blockConcurrencyWhile(() => this.host.open());
   }
 
-  call(call: Call): Promise<Answer<unknown>> {
-    return this.host.call(call);
+  async call(call: Call): Promise<PacedAnswer> {
+    const answer = await this.host.call(call);
+    return call.isPaced ? { ...answer, tenantRate: this.host.tenantRate } : answer;
   }
 
   abandon(waitId: string): void {
@@ -73,7 +74,11 @@ async function deliver(
       return sendCancel(env, message, signal);
     case "reseal":
       return void outputOf(await env.WORLDS.getByName(destination).reseal(message.key));
+    case "usage.collect":
+      return collectUsage(env, destination, message);
     case "tenant.reseal":
+    case "usage.due":
+    case "usage.report":
       return void outputOf(await env.TENANTS.getByName(destination).receive(message));
     case "set-alarm":
     case "summon":
@@ -89,4 +94,10 @@ async function deliver(
     default:
       return void outputOf(await env.WORLDS.getByName(destination).receive(message));
   }
+}
+
+/** The report is the world's answer, so one that is lost is asked for again with the delivery. */
+async function collectUsage(env: Bindings, address: string, collection: Collection): Promise<void> {
+  const report = outputOf(await env.WORLDS.getByName(address).receive(collection)) as UsageReport;
+  outputOf(await env.TENANTS.getByName(collection.tenantName).receive(report));
 }

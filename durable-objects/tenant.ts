@@ -6,8 +6,7 @@ import { homeFor } from "../src/kernel/placement.ts";
 import { type Answer, problemFrom } from "../src/kernel/refusal.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { originsOf } from "../src/tenant/origins.ts";
-import { findId, tenantProgram } from "../src/tenant/program.ts";
-import { resealTenant } from "../src/tenant/resealing.ts";
+import { findId, receive, tenantProgram } from "../src/tenant/program.ts";
 import { Shell } from "./shell.ts";
 
 export class TenantShell extends Shell {
@@ -42,7 +41,7 @@ export class TenantShell extends Shell {
 
   async receive(message: TenantMessage): Promise<Answer<unknown>> {
     const { vault } = await secretsOf(this.env);
-    return this.host.change((step) => resealTenant(step, vault, message.key));
+    return this.host.change((step) => receive(step, message, vault));
   }
 
   origins(): Promise<Answer<string[] | undefined>> {

@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 const SUBJECTS = [
   "log",
   "members",
+  "usage",
   "reads",
   "artifacts",
   "sharing",

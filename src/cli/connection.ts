@@ -75,7 +75,8 @@ function outages(url: string) {
     onRetry(error: unknown) {
       giveUpAt ??= Date.now() + FIRST_ANSWER_MS;
       if (state === "unknown" && Date.now() > giveUpAt) throw error;
-      if (state !== "up") return;
+      if (isRefusal(error, "quota_exceeded")) note(error.message, "yellow");
+      if (state !== "up" || (isRefusal(error) && error.status === 429)) return;
       state = "down";
       const trouble = isRefusal(error, "internal_error")
         ? "failed with a fault of its own, which its log will show. Trying again."

@@ -3,6 +3,8 @@ import { isRefusal, isTransient } from "./errors.ts";
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
+/** A quota may be raised long before it resets. */
+const LONGEST_ASKED_MS = 60_000;
 
 /** Resolves after `ms`, or at once when the signal aborts. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
@@ -40,7 +42,7 @@ export async function withRetries<T>(attempt: () => Promise<T>, patience: Patien
       const delayMs = askedMs + pauseMs * (0.5 + Math.random() / 2);
       if (!isTransient(error) || !(Date.now() + delayMs < giveUpAt)) throw error;
       onRetry?.(error);
-      await pause(delayMs, signal);
+      await pause(Math.min(delayMs, LONGEST_ASKED_MS + pauseMs), signal);
     }
   }
 }

@@ -1,4 +1,4 @@
-import type { Call } from "./call.ts";
+import type { Call, PacedAnswer } from "./call.ts";
 import type { Target } from "./masking.ts";
 import type { AgentMessage, TenantMessage, ToRoom, WorldMessage } from "./messages.ts";
 import type { PoolMessage } from "./pools.ts";
@@ -7,7 +7,7 @@ import type { Place, Scrubbed } from "./scrubbing.ts";
 
 /** What every object offers over RPC. Errors do not survive RPC, so refusals come back as data. */
 export interface ObjectStub {
-  call(call: Call): Promise<Answer<unknown>>;
+  call(call: Call): Promise<PacedAnswer>;
   abandon(waitId: string): Promise<void>;
   /** Masks a secret in one batch of its rows. */
   scrub(target: Target, from: Place | null): Promise<Answer<Scrubbed>>;

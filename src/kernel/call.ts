@@ -10,6 +10,7 @@ import type { PartnerStages } from "./exchanges.ts";
 import type { HostingProblem, Orders, StoredKey } from "./hosting.ts";
 import type { PoolStages } from "./pools.ts";
 import type { RedactionPolicy } from "./redaction.ts";
+import type { Answer } from "./refusal.ts";
 import type { RemoteStages } from "./remotes/stages.ts";
 
 export interface StoredBytes {
@@ -191,6 +192,8 @@ export interface Call {
   pass?: Pass | undefined;
   /** With no fingerprint, the call only asks whether the key is known. */
   idempotency?: { key: string; fingerprint?: string } | undefined;
+  /** Set if it counts against the rate limits. */
+  isPaced?: boolean;
   /** Set if the call may wait. The id lets a caller that has gone be forgotten. */
   wait?: { ms: number; id: string } | undefined;
   /** What a failure is logged under. */
@@ -198,3 +201,6 @@ export interface Call {
   /** For any run that it starts. */
   trace?: Trace | undefined;
 }
+
+/** The answer to a paced call also says how many requests a minute its tenant may make; null for any. */
+export type PacedAnswer = Answer<unknown> & { tenantRate?: number | null | undefined };

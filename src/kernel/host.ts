@@ -79,6 +79,10 @@ export class Host {
     return this.#waiters.size;
   }
 
+  get tenantRate(): number | null | undefined {
+    return this.#exists ? this.#program.tenantRate?.(this.#sql) : undefined;
+  }
+
   /** How many outbox rows are on their way. */
   get delivering(): number {
     return this.#courier.inFlight;
@@ -226,7 +230,7 @@ export class Host {
       const facts = { ...overLimit("waitersPerObject"), retryAfter: 1 };
       refuse("too_busy", "Too many calls are waiting here. Try again in a second.", facts);
     }
-    const call = { ...request.call, input: { ...request.call.input, ...resume } };
+    const call = { ...request.call, isPaced: false, input: { ...request.call.input, ...resume } };
     request.shelf.clear();
     this.#waiters.park({ ...request, call }, wait, topics);
   }

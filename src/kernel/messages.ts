@@ -3,6 +3,7 @@ import type { Charter } from "../protocol/records/worlds.ts";
 import type { Trace } from "../protocol/traces.ts";
 import type { MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
+import type { Day } from "./ledger.ts";
 import type { PoolMessage } from "./pools.ts";
 import type { Heard, Line } from "./remotes/stages.ts";
 import type { Following, Rehearsal } from "./templates.ts";
@@ -39,12 +40,37 @@ export interface Arrival {
   trace?: Trace | undefined;
 }
 
+/** Asks the world of this id for its ledger from a day on. */
+export interface Collection {
+  type: "usage.collect";
+  tenantName: string;
+  world: string;
+  from: string;
+}
+
+/** Whole days, so a later report replaces an earlier one. */
+export interface UsageReport {
+  type: "usage.report";
+  world: string;
+  at: number;
+  days: Day[];
+}
+
+/** A world has used something since it was last asked. */
+export interface UsageDue {
+  type: "usage.due";
+  world: string;
+  foldedName: string;
+  since: number;
+}
+
 /** Any may arrive twice, or late; the world makes nothing of a repeat. */
 export type WorldMessage =
   | Founding
   | { type: "tenancy"; tenancy: Tenancy }
   | Following
   | Rehearsal
+  | Collection
   | Rang
   | { type: "trigger.open"; trigger: string }
   | Arrival
@@ -56,7 +82,7 @@ export type WorldMessage =
 export type Reseal = { type: "reseal"; key: string };
 
 /** Its destination is the tenant's folded name. */
-export type TenantMessage = { type: "tenant.reseal"; key: string };
+export type TenantMessage = { type: "tenant.reseal"; key: string } | UsageDue | UsageReport;
 
 /** These may overtake each other, so a setting of the alarm has a version, and erasing is for good. */
 export type AgentMessage =

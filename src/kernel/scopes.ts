@@ -17,7 +17,8 @@ function isOnlyReading(operation: Operation): boolean {
 
 /** A webhook, a trigger, a mount, or a hosted or remote agent goes on with no token. */
 const connectsOutside = (operation: Operation) =>
-  isWrite(operation) && hasField(operation.input, ["url", "baseUrl", "secret"]);
+  isWrite(operation) &&
+  (hasField(operation.input, ["url", "baseUrl"]) || hasField(operation.output, ["secret"]));
 
 function hasField(schema: object, fields: string[]): boolean {
   return "shape" in schema && fields.some((field) => field in Object(schema.shape));

@@ -1,12 +1,18 @@
 import type { Pool } from "../protocol/records/pools.ts";
+import type { TenantQuotas, WorldQuotas } from "../protocol/records/quotas.ts";
 import type { Keyring } from "./credentials.ts";
+import type { Gauge } from "./quotas.ts";
 
 /** All that a world knows of its tenant, so that no request has to ask. Every call parses it, so it stays small. */
 export interface Tenancy {
   /** Copies may overtake each other, and a world keeps the newest. */
   version: number;
   keyring: Keyring;
+  /** Folded, and so its address. */
+  tenantName: string;
   origins: string[];
+  /** `spent` has those of the tenant's that its worlds together have used up. */
+  quotas: { tenant: TenantQuotas; world: WorldQuotas; spent: Gauge[] };
   pools: Pool[];
   webhook: TenantWebhook | null;
 }

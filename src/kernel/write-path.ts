@@ -4,6 +4,7 @@ import { keyTopics, remember, replay } from "./idempotency.ts";
 import { migrate } from "./migrations.ts";
 import { Refusal } from "./refusal.ts";
 import { checkUnexpired } from "./scopes.ts";
+import type { Sql } from "./sql.ts";
 import { NotYet, type Step } from "./step.ts";
 import type { TimerHandlers } from "./timers.ts";
 
@@ -16,6 +17,9 @@ export interface Program<Caller extends { id: string } = { id: string }> {
   whenAbsent(call: Call): void;
   /** Who is calling, unless the credential was revoked. */
   identify(step: Step, call: Call): Caller;
+  /** Counts a request, unless the caller is over a rate limit. */
+  pace?(step: Step, caller: Caller): void;
+  tenantRate?(sql: Sql): number | null;
   /** The caller within the attempt that it names, unless that has ended or is another's. */
   fence(step: Step, caller: Caller, call: Call): Caller;
   permit(caller: Caller, call: Call): void;
@@ -37,6 +41,7 @@ export function perform(program: Program, step: Step, call: Call, exists: boolea
     const first = replay(step, identified.id, call);
     if (first) return first.output;
 
+    if (call.isPaced) program.pace?.(step, identified);
     const caller = program.fence(step, identified, call);
     program.permit(caller, call);
     const output = program.rule(step, caller, call);

@@ -16,6 +16,7 @@ import { overviewOperations } from "./operations/overviews.ts";
 import { partnerOperations } from "./operations/partners.ts";
 import { poolOperations } from "./operations/pools.ts";
 import { privateOperations } from "./operations/private.ts";
+import { quotaOperations } from "./operations/quotas.ts";
 import { remoteOperations } from "./operations/remotes.ts";
 import { roomOperations } from "./operations/rooms.ts";
 import { scheduleOperations } from "./operations/schedules.ts";
@@ -32,6 +33,7 @@ import { worldOperations } from "./operations/worlds.ts";
 const declared = {
   ...tenantOperations,
   ...worldOperations,
+  ...quotaOperations,
   ...memberOperations,
   ...taskOperations,
   ...steeringOperations,

@@ -32,6 +32,15 @@ const table = {
   liveKeysPerWorld: [100, "Live keys for one world alone; it reads the list for every call."],
   keyLifeMs: [3650 * DAY, "The furthest that a key's expiry may be; leave it out for none."],
   keyOverlapMs: [90 * DAY, "How long a rotated key may go on working beside its successor."],
+  quotasBytes: [
+    8 * KB,
+    "A world's quotas as JSON, with its agents'; it reads them for every call.",
+  ],
+  usageLagMs: [5 * MINUTE, "How long after a world's write its tenant collects its usage."],
+  unitsPerDay: [
+    256,
+    "Reported units in a world's or a tenant's day; further ones are not counted.",
+  ],
   originsPerTenant: [20, "Origins whose pages may call; every world holds the list."],
   originChars: [270, "An origin; room for the longest host name."],
   worldsPerTenant: [50_000, "Worlds in a tenant; a key's revocation is sent to each."],

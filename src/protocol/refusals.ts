@@ -43,6 +43,8 @@ export const refusals = {
   limit_reached: [422, "There is no room for another such record."],
   world_full: [422, "The world is too large to take new work."],
   mail_loop: [422, "Agents have answered each other too often with no work in between."],
+  rate_limited: [429, "The tenant, the world or the agent has made too many requests."],
+  quota_exceeded: [429, "A quota of the tenant, the world or the agent is used up."],
   too_busy: [429, "The service holds as many such requests as it can."],
   internal_error: [500, "The service failed."],
   source_failed: [502, "A mount's source did not give what was asked for."],

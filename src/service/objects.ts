@@ -6,6 +6,7 @@ import { catalogue } from "../protocol/catalogue.ts";
 import { toMs } from "../protocol/durations.ts";
 import { foldName } from "../protocol/names.ts";
 import { isWrite } from "../protocol/operation.ts";
+import { paced } from "./pacing.ts";
 import type { Session } from "./session.ts";
 
 const TRIES = 3;
@@ -106,7 +107,9 @@ async function send<Output>(session: Session, stub: () => ObjectStub, call: Call
     call.rule === "pool.pick";
   for (let tries = 1; ; tries++) {
     try {
-      return outputOf(await callOnce(session, stub(), call)) as Output;
+      return outputOf(
+        await paced(session, call, (one) => callOnce(session, stub(), one)),
+      ) as Output;
     } catch (error) {
       if (error instanceof Refusal || !(error instanceof Error)) throw error;
       if ("overloaded" in error && error.overloaded) {

@@ -13,7 +13,7 @@ export async function originsFor(env: Bindings, token: string, foldedWorld: stri
   const claims = await signer.verify(token);
   if (!claims) return isOperator(token) ? [] : undefined;
   const holder = "holder" in claims ? claims.holder : claims;
-  if (!isCredential(holder) || holder.kind === "operator") return [];
+  if (!isCredential(holder) || holder.kind === "operator" || holder.kind === "pool") return [];
 
   const world = "worldName" in holder ? holder.worldName : foldedWorld;
   const copy =

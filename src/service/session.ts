@@ -25,6 +25,8 @@ export interface Envelope {
   /** Set if the request came from outside. */
   visit?: Visit;
   trace?: Trace | undefined;
+  /** Shared by all the calls of one request from outside, so that rate limits count it once. */
+  pacing?: { isCounted: boolean } | undefined;
   /** Aborts when the caller has gone. */
   signal: AbortSignal;
   /** Lets work outlast a caller that has gone. */

@@ -1,11 +1,14 @@
 import keysAndWorlds from "../../migrations/tenant/0001-keys-and-worlds.sql";
 import poolsAndTemplates from "../../migrations/tenant/0002-pools-and-templates.sql";
+import usage from "../../migrations/tenant/0003-usage.sql";
 import type { TenantRuleName } from "../kernel/call.ts";
 import { keyId } from "../kernel/credentials.ts";
+import type { TenantMessage } from "../kernel/messages.ts";
 import { hasTables } from "../kernel/migrations.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
+import type { Vault } from "../kernel/vault.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
 import { idPrefix } from "../protocol/jurisdictions.ts";
@@ -14,9 +17,12 @@ import { follow, hearFollower, unfollow } from "./followers.ts";
 import { endKey, getKey, issueKey, listKeys, revokeKey, rotateKey } from "./keys.ts";
 import { originsOf, setOrigins } from "./origins.ts";
 import { createPool, deletePool, getPool, issuePoolToken, listPools, rotatePool } from "./pools.ts";
-import { startResealing } from "./resealing.ts";
+import { quotasView, setQuotas, setTenantQuotas, setWorldQuotas } from "./quotas.ts";
+import { resealTenant, startResealing } from "./resealing.ts";
+import { tenantRate } from "./stored-quotas.ts";
 import { deleteTemplate, getTemplate, listTemplates, putTemplate } from "./templates.ts";
 import { liveKeysOf } from "./tenancy.ts";
+import { collect, getUsage, listUsage, noteDue, takeReport } from "./usage.ts";
 import {
   deleteTenantWebhook,
   getTenantWebhook,
@@ -52,6 +58,14 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
   "keys.revoke": revokeKey,
   "tenants.reseal": startResealing,
   "tokens.renew": () => null,
+  "tenants.setQuotas": setTenantQuotas,
+  "tenants.quotas": (step) => quotasView(step),
+  "tenants.usage": (step, caller, { period }) => getUsage(step, caller, { period }),
+  "quotas.set": setQuotas,
+  "quotas.get": (step) => quotasView(step),
+  "worlds.setQuotas": setWorldQuotas,
+  "usage.get": getUsage,
+  "usage.list": listUsage,
   "origins.set": setOrigins,
   "origins.get": (step) => ({ origins: originsOf(step) }),
   "worlds.create": createWorld,
@@ -76,8 +90,8 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
 };
 
 export const tenantProgram: Program<Caller> = {
-  timers: { key: endKey },
-  migrations: [keysAndWorlds, poolsAndTemplates],
+  timers: { key: endKey, usage: collect },
+  migrations: [keysAndWorlds, poolsAndTemplates, usage],
   hearDelivery: hearFollower,
 
   whenAbsent({ rule, credential }) {
@@ -97,6 +111,8 @@ export const tenantProgram: Program<Caller> = {
     return { id: keyId(credential.key), expiresAt: credential.expiresAt };
   },
 
+  tenantRate,
+
   // A tenant has no attempts, and the kind of token is all the permission that it asks for.
   fence: (_, caller) => caller,
   permit() {},
@@ -105,5 +121,18 @@ export const tenantProgram: Program<Caller> = {
   rule: (step, caller, { rule, input }) =>
     rules[rule as TenantRuleName](step, caller, input as never),
 };
+
+/** Takes in a message that comes with no token. */
+export function receive(step: Step, message: TenantMessage, vault: Vault): unknown {
+  if (!hasTables(step.sql)) return undefined;
+  switch (message.type) {
+    case "tenant.reseal":
+      return resealTenant(step, vault, message.key);
+    case "usage.due":
+      return noteDue(step, message);
+    case "usage.report":
+      return takeReport(step, message);
+  }
+}
 
 export const findId = (step: Step) => (hasTables(step.sql) ? tenantOf(step).id : undefined);

@@ -3,8 +3,10 @@ import { worldAddress } from "../kernel/messages.ts";
 import { post } from "../kernel/outbox.ts";
 import type { Step } from "../kernel/step.ts";
 import type { Tenancy, TenantWebhook } from "../kernel/tenancy.ts";
+import { foldName } from "../protocol/names.ts";
 import type { Pool } from "../protocol/records/pools.ts";
 import { tenantOf } from "./context.ts";
+import { quotasOf } from "./stored-quotas.ts";
 
 /** The keys for that world alone or, given null, those for the whole tenant. */
 export function liveKeysOf(step: Step, world: string | null): number[] {
@@ -34,7 +36,9 @@ export function tenancyOf(step: Step, world: string): Tenancy {
   return {
     version: tenant.tenancy_version,
     keyring: keyringOf(step, world),
+    tenantName: foldName(tenant.name),
     origins: JSON.parse(tenant.origins),
+    quotas: quotasOf(step, world),
     pools: poolsOf(step),
     webhook: webhookOf(step),
   };

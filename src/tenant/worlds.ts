@@ -2,6 +2,7 @@ import { checkCharter, worldView } from "../kernel/charter.ts";
 import { type Founding, worldAddress } from "../kernel/messages.ts";
 import { deliveryTopic, isDelivered, post } from "../kernel/outbox.ts";
 import { pageOf } from "../kernel/pages.ts";
+import { refuseOverQuota } from "../kernel/quotas.ts";
 import { overLimit, refuse, refuseField } from "../kernel/refusal.ts";
 import { NotYet, type Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
@@ -12,6 +13,7 @@ import { foldName } from "../protocol/names.ts";
 import { type Rule, tenantOf } from "./context.ts";
 import { editionOf, namedTemplate } from "./editions.ts";
 import { enrol, templateOf } from "./followers.ts";
+import { quotasOf } from "./stored-quotas.ts";
 import { tenancyOf } from "./tenancy.ts";
 
 interface WorldRow {
@@ -40,6 +42,9 @@ export const createWorld: Rule<"worlds.create"> = (
     const detail = `The tenant has ${limits.worldsPerTenant} worlds. Use a second tenant.`;
     refuse("limit_reached", detail, overLimit("worldsPerTenant"));
   }
+  const { worlds: maximum = Infinity } = quotasOf(step).tenant;
+  const gauge = { quota: "worlds", maximum, used: tenant.world_count, resetsAt: null };
+  if (gauge.used >= maximum) refuseOverQuota(step, "tenant", gauge);
   checkCharter({ ...(followed && editionOf(followed).charter), ...charter });
 
   const id = step.newId(idPrefix("w", jurisdictionOf(tenant.id)));

@@ -13,6 +13,7 @@ import partners from "../../migrations/world/0012-partners.sql";
 import remotes from "../../migrations/world/0013-remotes.sql";
 import briefs from "../../migrations/world/0014-briefs.sql";
 import poolsAndTemplates from "../../migrations/world/0015-pools-and-templates.sql";
+import usage from "../../migrations/world/0016-usage.sql";
 import keeping from "../../migrations/world/0018-keeping.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
@@ -49,6 +50,8 @@ import { redacted } from "./sharing/redacting.ts";
 import { fence } from "./tasks/attempts.ts";
 import { adoptTenancy } from "./tenancy/adopting.ts";
 import { follow } from "./tenancy/templates.ts";
+import { hearNote, noteUse, reportUsage, USAGE_CAUSE } from "./usage/metering.ts";
+import { pace, tenantRate } from "./usage/quotas.ts";
 import { tellWatchers } from "./watching.ts";
 import { hearDelivery } from "./webhooks/feeding.ts";
 
@@ -68,6 +71,8 @@ function within<Output>(step: Step, agency: Agency, rule: (world: World) => Outp
   };
   const output = rule(world);
   if (cascade.woken.has(LOG_TOPIC)) keepUp(world);
+  // A world that was only created is not woken again to be counted.
+  if (cascade.woken.has(LOG_TOPIC) && agency.cause !== "call:worlds.create") noteUse(world);
   do world.react();
   while (tellWatchers(world));
   return output;
@@ -113,6 +118,7 @@ const isOutsider = (caller: Caller | Outsider) =>
   caller.kind === "partner" || caller.kind === "pool";
 
 function hearerOf(cause: string) {
+  if (cause === USAGE_CAUSE) return hearNote;
   if (isCallId(cause)) return hearCancel;
   return isPushId(cause) ? hearPush : hearDelivery;
 }
@@ -134,6 +140,7 @@ export const worldProgram: Program<Caller | Outsider> = {
     remotes,
     briefs,
     poolsAndTemplates,
+    usage,
     keeping,
   ],
   timers: Object.fromEntries(
@@ -157,6 +164,8 @@ export const worldProgram: Program<Caller | Outsider> = {
     if (credential.kind === "pool") return poolCallerOf(credential);
     return credential.kind === "partner" ? identifyPartner(step, credential) : identify(step, call);
   },
+  pace,
+  tenantRate,
   fence: (step, caller, call) => (isOutsider(caller) ? caller : fence(step, caller, call)),
   permit: (caller, call) => isOutsider(caller) || permit(caller, call),
   rule(step, caller, call) {
@@ -185,6 +194,7 @@ export function receive(step: Step, message: WorldMessage): unknown {
   const exists = hasTables(step.sql);
   if (message.type === "found") return exists || found(step, message);
   if (message.type === "template.rehearse") return rehearseTemplate(step, message);
+  if (message.type === "usage.collect") return reportUsage(step, message);
   if (!exists && message.type === "card.open") refuseUnpublished();
   if (!exists) refuse("unavailable", "The world has not been founded yet.");
   switch (message.type) {
@@ -239,7 +249,9 @@ function rehearseTemplate(step: Step, { edition, tenant }: Rehearsal): void {
   const tenancy = {
     version: 0,
     keyring: { issued: 0, live: [] },
+    tenantName: "",
     origins: [],
+    quotas: { tenant: {}, world: {}, spent: [] },
     pools: [],
     webhook: null,
   };

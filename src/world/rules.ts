@@ -118,6 +118,8 @@ import {
 import { missDeadline } from "./tasks/stopping.ts";
 import { attend, listTools } from "./tools/tools.ts";
 import { getTopology } from "./topology/reading.ts";
+import { getUsage } from "./usage/metering.ts";
+import { getQuotas } from "./usage/quotas.ts";
 import { listEvents, listLatest } from "./views/events.ts";
 import { getMe, makeTransition } from "./views/me.ts";
 import { listActivity, listGraph } from "./views/overviews.ts";
@@ -136,6 +138,8 @@ import { feed } from "./webhooks/feeding.ts";
 export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "worlds.get": getWorld,
   "worlds.update": updateWorld,
+  "worlds.quotas": getQuotas,
+  "worlds.usage": getUsage,
   "worlds.stop": stopWorld,
   "worlds.resume": resumeWorld,
   "me.get": getMe,

@@ -12,6 +12,8 @@ import type { Next, Turn } from "./turn.ts";
 const LEASE = "5m";
 /** Turns in a row that may break before it stops, so that no fault wakes the object for ever. */
 const BROKEN_TURNS = 10;
+/** While a task is ready that its quota keeps it from, it asks again this often. */
+const QUOTA_REST_MS = 15 * 60_000;
 
 export interface Surroundings extends Pick<Turn, "outbound" | "now" | "store"> {
   serviceFor(credential: MemberCredential): Service;
@@ -58,6 +60,7 @@ async function takeTurn(around: Surroundings): Promise<void> {
     const problem = problemFrom(error, "A hosted agent's turn");
     // A new token comes with a summons, and the attempt goes on under it.
     if (problem.status === 401) return close(null, true);
+    if (problem.code === "quota_exceeded") return close(around.now() + QUOTA_REST_MS, true);
     if (isLasting(problem)) return halt(problem.detail);
     return close(around.now() + backoffMs(state.broken), false);
   }

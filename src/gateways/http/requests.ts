@@ -26,6 +26,7 @@ export function envelopeOf<Name extends OperationName>(
     visit: Object.assign(visitOf(req.raw), { operation }),
     trace: traceIn(req.raw.headers),
     origin: publicOrigin(env, new URL(req.url).origin),
+    pacing: { isCounted: false },
     signal: req.raw.signal,
     waitUntil: (work) => context.executionCtx.waitUntil(work),
   };

@@ -45,7 +45,9 @@ function omittedIn(url: URL): string[] {
 /** Asking is also what finds a revoked token. An ended attempt has no tools, and a call is told why. */
 async function toolsOf(session: Session) {
   try {
-    return (await ask({ ...session, operation: "tools.list" }, "tools.list", {})).tools;
+    // No rate limit counts this, or it would stand in the way of a result.
+    const listing: Session = { ...session, operation: "tools.list", pacing: undefined };
+    return (await ask(listing, "tools.list", {})).tools;
   } catch (error) {
     if (isRefusal(error, "attempt_ended")) return [];
     throw error;

@@ -92,12 +92,14 @@ export const attemptOperations = {
         .describe("If set, clean up and then fail or release the attempt."),
     }),
     repeatable: true,
+    neverLimited: true,
   },
   "attempts.submit": {
     ...onAttempt,
     summary: "Submit the result. A refusal lists what is lacking, and the attempt goes on.",
     path: `${W}/attempts/{id}/submit`,
     input: z.strictObject({ ...report, ...resultFields }).check(withinBytes(limits.resultBytes)),
+    neverLimited: true,
   },
   "attempts.fail": {
     ...onAttempt,
@@ -121,11 +123,13 @@ export const attemptOperations = {
           "What waits for `retryAt`: every claim of the caller's role, or this task alone.",
         ),
     }),
+    neverLimited: true,
   },
   "attempts.release": {
     ...onAttempt,
     summary: "Give the task back unfinished, without using up an attempt.",
     path: `${W}/attempts/{id}/release`,
     input: z.strictObject({ ...report, reason: note.optional() }),
+    neverLimited: true,
   },
 } as const satisfies Record<string, Operation>;

@@ -143,6 +143,7 @@ export const delegationOperations = {
       result: json(limits.effectBytes).optional(),
     }),
     output: effect,
+    neverLimited: true,
   },
   "effects.list": {
     summary: "List a task's effects by key.",

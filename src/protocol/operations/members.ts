@@ -145,6 +145,7 @@ export const memberOperations = {
     method: "POST",
     path: `${W}/agents/{agent}/revoke`,
     output: member,
+    neverLimited: true,
   },
   "agents.retire": {
     ...onAgent,

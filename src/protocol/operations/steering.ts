@@ -72,6 +72,7 @@ export const steeringOperations = {
     path: `${W}/stop`,
     input: z.strictObject({ reason: note.optional(), grace }),
     output: world,
+    neverLimited: true,
   },
   "worlds.resume": {
     ...onTask,

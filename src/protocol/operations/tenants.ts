@@ -130,6 +130,7 @@ export const tenantOperations = {
     callers: TENANT,
     input: z.strictObject({ id: keyId }),
     output: tenantKey,
+    neverLimited: true,
   },
   "tokens.renew": {
     summary: "Have a key, a token or a trigger's URL signed with the present `TOKEN_SECRET`.",

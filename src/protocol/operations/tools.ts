@@ -24,5 +24,6 @@ export const toolOperations = {
       arguments: z.unknown().optional().describe("An object, or its JSON as text."),
     }),
     output: toolReply,
+    neverLimited: true,
   },
 } as const satisfies Record<string, Operation>;

@@ -48,7 +48,8 @@ type Call = (session: Session, input: unknown) => Promise<unknown>;
 function isForModel(error: unknown): error is Refusal {
   if (!(error instanceof Refusal)) return false;
   const { status, code } = error.problem;
-  return code === "source_failed" || (status !== 401 && isLasting(error.problem));
+  if (code === "source_failed" || code === "quota_exceeded") return true;
+  return status !== 401 && isLasting(error.problem);
 }
 
 /** Runs a tool as the operations that it stands for, each with its own checks. */
@@ -148,8 +149,15 @@ function contextOf(
   const within = name === "claim_task" ? undefined : (attempt ?? undefined);
   // A model numbers its keys afresh for each task.
   const key = chosenKey === undefined ? session.idempotencyKey : `${within}/${chosenKey}`;
+  const pacing = name === "submit_result" || name === "give_up" ? undefined : session.pacing;
   const sessionFor = (operation: OperationName) =>
-    admit({ ...session, operation, attempt: within, idempotencyKey: key && `${operation}/${key}` });
+    admit({
+      ...session,
+      pacing,
+      operation,
+      attempt: within,
+      idempotencyKey: key && `${operation}/${key}`,
+    });
   return {
     ...{ attempt: within ?? "", held, kinds, room, sessionFor },
     ...{ isWithin: attemptIn(session) !== undefined, isKeyed: key !== undefined },

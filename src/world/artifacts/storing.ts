@@ -1,6 +1,7 @@
 import type { StoredBytes } from "../../kernel/call.ts";
 import type { World } from "../context.ts";
 import { type Seal, storedSeal } from "../seals.ts";
+import { countArtifactBytes } from "../usage/metering.ts";
 import type { Scope } from "../visibility.ts";
 import type { Version } from "./versions.ts";
 
@@ -45,6 +46,7 @@ export function storeVersion(world: World, fresh: NewVersion): Version {
     storedSeal(fresh.seal),
     ...[fresh.author, attempt?.task ?? null, attempt?.id ?? null, world.now],
   );
+  if (fresh.upload !== null) countArtifactBytes(world, bytes.size);
   storePassages(world, stored, fresh.text ?? "");
   return { ...stored, owner: head.owner, current: head.current };
 }

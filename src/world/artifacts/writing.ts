@@ -14,6 +14,7 @@ import { namedMember, nameOf } from "../members/directory.ts";
 import { scopeToWrite } from "../members/scopes.ts";
 import { lastRead } from "../reads/uses.ts";
 import { checkUnseated, sealFor } from "../seals.ts";
+import { checkQuotasForBytes } from "../usage/quotas.ts";
 import { isOwnRun, type Scope, scopesOf } from "../visibility.ts";
 import { absence } from "./reading.ts";
 import { storeVersion } from "./storing.ts";
@@ -45,6 +46,7 @@ import {
 export const openUpload: Rule<"upload.open"> = (world, caller, input) => {
   checkWrite(world, caller, input);
   scopeFor(world, caller, input);
+  if (!caller.attempt) checkQuotasForBytes(world);
   return newUpload(world);
 };
 

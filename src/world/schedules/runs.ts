@@ -17,6 +17,7 @@ import { draftOf, PLAIN } from "../tasks/drafts.ts";
 import { startPlan } from "../tasks/plans.ts";
 import { storeRun } from "../tasks/runs.ts";
 import { joinSeries } from "../tasks/series.ts";
+import { checkQuotasForWork } from "../usage/quotas.ts";
 import { type ScheduleRow, termsOf, timingOf } from "./rows.ts";
 import { firingsAfter } from "./timing.ts";
 
@@ -106,6 +107,7 @@ function startTask(
     { ...asked, dependsOn: [], assignee: row.agent ?? undefined },
     "task.",
   );
+  checkQuotasForWork(world, { runs: 1, tasks: 1 });
   const { id } = storeRun(world, { tasks: 1, metadata: undefined, series: seriesOf(row) }, draft);
   joinSeries(world, tenantStandIn(world, "world"), id, seriesOf(row), overlap);
   return id;

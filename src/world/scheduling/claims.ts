@@ -23,6 +23,7 @@ import { start, taskTopic } from "../tasks/states.ts";
 import { stopOver } from "../tasks/stopping.ts";
 import { traceOver } from "../tasks/traces.ts";
 import { attemptView, taskView } from "../tasks/views.ts";
+import { countClaim } from "../usage/quotas.ts";
 import { admit, reviewHolds } from "./admission.ts";
 import { closureFor } from "./slots.ts";
 
@@ -46,6 +47,7 @@ export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
   }
   if (!task) return notYet([...queues.map(queueTopic), ...(named ? [taskTopic(named.id)] : [])]);
 
+  countClaim(world, caller.id);
   const attempt = startAttempt(world, caller, task, input.lease);
   const holder = credentialOf(world, memberById(world, attempt.member) ?? member);
   const token = unsigned({

@@ -18,6 +18,7 @@ import { storeRun, takeResultFrom } from "../tasks/runs.ts";
 import { joinSeries } from "../tasks/series.ts";
 import { settle } from "../tasks/states.ts";
 import { taskView, wholeTask } from "../tasks/views.ts";
+import { checkQuotasForWork } from "../usage/quotas.ts";
 
 /** Nothing moves an ended task, so a retry is a clone: beside it while its run lives, else in a new run. */
 export const retryTask: Rule<"tasks.retry"> = (world, caller, { id, advice }) => {
@@ -27,6 +28,7 @@ export const retryTask: Rule<"tasks.retry"> = (world, caller, { id, advice }) =>
   const parent = task.parent === null ? undefined : taskRow(world, task.parent);
   const root = taskRow(world, task.run);
 
+  checkQuotasForWork(world, { runs: parent && !isFinal(parent.state) ? 0 : 1, tasks: 1 });
   if (parent && !isFinal(parent.state)) {
     checkOpen(world, parent);
     cloneBelow(world, parent, withSpoilt(world, task), advice);

@@ -7,6 +7,7 @@ import { checkUnconfined } from "../confinement.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { checkHasRoom } from "../fullness.ts";
 import { checkUnseated, sealOf } from "../seals.ts";
+import { checkQuotasForWork } from "../usage/quotas.ts";
 import { checkSteers, holds } from "./addressing.ts";
 import { emitOn } from "./announcing.ts";
 import { hasHeld } from "./authors.ts";
@@ -56,6 +57,7 @@ export function startAlone(world: World, caller: Caller, { metadata, ...task }: 
     { ...task, deadline: task.deadline ?? defaults.runDeadline },
     "",
   );
+  checkQuotasForWork(world, { runs: 1, tasks: 1 });
   return storeRun(world, { tasks: 1, metadata }, root).id;
 }
 
@@ -70,6 +72,7 @@ function addBelow(world: World, caller: Caller, task: NewTask, parentId: string)
   checkUnseated(world, caller, "make a task outside it", sealOf(parent));
   if (!holds(world, caller, parent)) checkSteers(world, caller, parent, "add to");
   checkOpen(world, parent);
+  if (!caller.attempt) checkQuotasForWork(world, { runs: 0, tasks: 1 });
   if (task.metadata)
     refuseField("unacceptable", "metadata", "belongs to a run; use input for a task in one");
   const replaced =

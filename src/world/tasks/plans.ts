@@ -9,6 +9,7 @@ import type { Caller, World } from "../context.ts";
 import { checkHasRoom } from "../fullness.ts";
 import { expand } from "../patterns/expanding.ts";
 import { checkUnseated } from "../seals.ts";
+import { checkQuotasForWork } from "../usage/quotas.ts";
 import { resolveAddress } from "./addressing.ts";
 import { checkedContract, checkNoCommit, type Draft, draftOf, PLAIN } from "./drafts.ts";
 import { type Added, addTasks, unknownTask } from "./growing.ts";
@@ -37,6 +38,7 @@ function startRun(world: World, caller: Caller, plan: Plan, print: string | unde
   const placed = expand(plan.tasks);
   const tasks = placed.map(({ task }) => task);
   checkPlan({ ...plan, tasks });
+  checkQuotasForWork(world, { runs: 1, tasks: tasks.length });
   const {
     key,
     series,

@@ -3,6 +3,7 @@ import type { Usage } from "../../protocol/records/results.ts";
 import { charge, SECONDS } from "../budgets/accounts.ts";
 import { chainsFor } from "../budgets/standing.ts";
 import type { World } from "../context.ts";
+import { countReported } from "../usage/quotas.ts";
 import { payerOf } from "./lineage.ts";
 import { type AttemptRow, namedRun, type TaskRow } from "./rows.ts";
 
@@ -30,10 +31,12 @@ export function recordUsage(
   const total = amountsIn(namedRun(world, task.run).usage);
   const hasRoom = (amounts: Map<string, number>, unit: string) =>
     amounts.has(unit) || amounts.size < limits.usageUnits;
+  const news = new Map<string, number>();
   for (const [unit, amount] of grown) {
     if (!chains.has(unit) && !hasRoom(total, unit)) continue;
     const more = amount - (own.get(unit) ?? 0);
     own.set(unit, amount);
+    if (unit !== SECONDS || !chains.has(SECONDS)) news.set(unit, more);
     if (hasRoom(total, unit)) total.set(unit, (total.get(unit) ?? 0) + more);
     for (const chain of chains.get(unit) ?? []) charge(world, chain, more);
     if (unit === "steps")
@@ -41,5 +44,6 @@ export function recordUsage(
   }
   world.sql.run("UPDATE attempts SET usage = ? WHERE id = ?", asJson(own), attempt.id);
   world.sql.run("UPDATE runs SET usage = ? WHERE id = ?", asJson(total), task.run);
+  countReported(world, attempt.executor, Object.fromEntries(news));
   return grown.some(([unit]) => unit !== SECONDS && own.has(unit));
 }

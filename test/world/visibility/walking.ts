@@ -8,7 +8,7 @@ const WIDEST = { tokens: limits.briefTokens, history: true, unverified: true };
 
 /** Fields that could only take from an answer. */
 const NARROWING =
-  "after before latest assignee cursor limit wait state status stale kind types role parent prefix subject direction depth samples seed".split(
+  "after before latest assignee cursor limit wait state status stale kind types role parent prefix subject direction depth period samples seed".split(
     " ",
   );
 

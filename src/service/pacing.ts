@@ -1,0 +1,39 @@
+import type { Call, PacedAnswer } from "../kernel/call.ts";
+import { Buckets, type Rate } from "../kernel/rates.ts";
+import { catalogue } from "../protocol/catalogue.ts";
+import type { Session } from "./session.ts";
+
+// No object sees all of a tenant's requests, so each instance of the Worker counts those that it
+// serves. It learns the rate from the objects' answers, and so never has to ask the tenant.
+
+const buckets = new Buckets();
+const tenantRates = new Map<string, number>();
+
+/** Sends a call, counted against the rate limits if it is its request's first that counts. */
+export async function paced(
+  { credential, pacing }: Session,
+  call: Call,
+  send: (call: Call) => Promise<PacedAnswer>,
+): Promise<PacedAnswer> {
+  if (!pacing || pacing.isCounted || credential.kind === "operator" || isFree(call))
+    return send(call);
+  pacing.isCounted = true;
+  const key = credential.tenant;
+  const perMinute = tenantRates.get(key);
+  const rates: Rate[] = perMinute === undefined ? [] : [{ of: "tenant", key, perMinute }];
+  buckets.take(rates, Date.now());
+
+  const answer = await send({ ...call, isPaced: true });
+  if (answer.tenantRate === null) tenantRates.delete(key);
+  else if (answer.tenantRate !== undefined) tenantRates.set(key, answer.tenantRate);
+  // Or a revoked token, or one world's flood, would use up the other worlds' share.
+  if (!answer.ok && [401, 429].includes(answer.problem.status)) buckets.giveBack(rates, Date.now());
+  return answer;
+}
+
+/** An attempt's files are part of its result. */
+function isFree({ operation, attempt }: Call): boolean {
+  return (
+    catalogue[operation].neverLimited ?? (operation === "artifacts.put" && attempt !== undefined)
+  );
+}
