@@ -28,7 +28,7 @@ interface Table {
 
 const quoted = (name: string) => `"${name}"`;
 
-/** Does one batch, from `from` or else from the start. */
+/** Does one batch, from `from` or else from the start. `spared` has tables, and `table.column`s. */
 export function scrubRows(
   sql: Sql,
   mask: Mask,
@@ -37,6 +37,7 @@ export function scrubRows(
 ): Scrubbed {
   let [changed, rowsLeft, charsLeft] = [0, ROWS_PER_BATCH, CHARS_PER_BATCH];
   for (const table of tablesFrom(sql, from?.table ?? "")) {
+    table.texts = table.texts.filter((column) => !spared.includes(`${table.name}.${column}`));
     if (spared.includes(table.name) || table.texts.length === 0) continue;
     let after = table.name === from?.table ? from.after : null;
     for (

@@ -161,3 +161,21 @@ test("each world has room for keys of its own, and expired ones take none", asyn
   expect(await codeOf(create({ world: "nowhere" }))).toBe("not_found");
   expect(await codeOf(create({ expires: "2020-01-01T00:00:00Z" }))).toBe("unacceptable");
 });
+
+test("a world's key cannot read the tenant's webhook, or erase its way out of a quota", async () => {
+  const world = await newWorld();
+  await world.admin.tenantWebhook.put({
+    url: "https://hooks.example.com/in",
+    events: ["run.ended"],
+  });
+  await world.admin.quotas.set({ perMonth: { reported: { gpu4090secs: 0 } } });
+  const own = await keyOf(world, { world: "main" });
+  expect((await world.admin.webhooks.list()).items).toHaveLength(1);
+  expect((await own.webhooks.list()).items).toEqual([]);
+  expect(await codeOf(own.webhooks.deliveries({ name: "tenant" }))).toBe("not_found");
+
+  const before = await own.worlds.quotas();
+  const { id } = await own.erasures.create({ secret: "gpu4090secs" });
+  expect((await own.erasures.get({ id, wait: "50s" })).state).not.toBe("running");
+  expect(await own.worlds.quotas()).toEqual(before);
+});

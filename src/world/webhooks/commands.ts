@@ -25,8 +25,12 @@ import {
 } from "./feeding.ts";
 
 const webhooks = declaredIn<WebhookRow>("webhooks");
-const isFor = (caller: Caller) => (row: WebhookRow) =>
-  caller.kind === "tenant" || row.owner === caller.id;
+
+/** The tenant's own webhook is not shown to a key of one world, as its URL may be a secret. */
+const isFor =
+  ({ kind, id, credential }: Caller) =>
+  (row: WebhookRow) =>
+    kind === "tenant" ? !("world" in credential && row.name === TENANTS) : row.owner === id;
 
 /** It sends what its owner may see. Declared again, it goes on from where it was, to the new address. */
 export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {

@@ -13,10 +13,12 @@ import type { Stage } from "./stage.ts";
 const VERSIONS_PER_BATCH = 100;
 const DOCUMENTS_PER_BATCH = 200;
 const MERGED_PAGES_PER_BATCH = 500;
+/** Masking these would change the world's quotas or its bill. */
+const BILLING = ["ledger", "world.tenancy"];
 
 export const inRows: Stage<Place> = ({ store, mask }, from) =>
   store(({ sql }) => {
-    const { changed, next } = scrubRows(sql, mask, from, JOB_TABLES);
+    const { changed, next } = scrubRows(sql, mask, from, [...JOB_TABLES, ...BILLING]);
     return { found: { rows: changed }, next };
   });
 
