@@ -4,9 +4,9 @@ import type { Call, RoomPass, RuleInput } from "../src/kernel/call.ts";
 import type { ToRoom } from "../src/kernel/messages.ts";
 import { type Answer, problemFrom, refuse } from "../src/kernel/refusal.ts";
 import { limits } from "../src/protocol/limits.ts";
-import { TRANSCRIPT_TOPIC } from "../src/room/entries.ts";
-import { notePresence, receive, roomProgram } from "../src/room/program.ts";
-import { Shell } from "./shell.ts";
+import { TRANSCRIPT_TOPIC, takeIn } from "../src/room/entries.ts";
+import { adoptRoom, notePresence, roomProgram } from "../src/room/program.ts";
+import { AnnexShell } from "./movable.ts";
 import { callIn, type Reader, Sockets } from "./sockets.ts";
 
 /** Frames that may wait to be said. */
@@ -22,14 +22,14 @@ export type Say = (call: Call, world: string, input: object, key?: string) => Pr
 
 const passIn = ({ input }: Call): RoomPass => (input as RuleInput<"transcript.read">).pass;
 
-export class RoomShell extends Shell {
+export class RoomShell extends AnnexShell {
   readonly #sockets: Sockets;
   readonly #say: Say;
   #saying = Promise.resolve();
   #backlog = 0;
 
   constructor(ctx: DurableObjectState, env: Bindings, say: Say) {
-    super(ctx, env, roomProgram);
+    super(ctx, env, roomProgram, adoptRoom);
     this.#say = say;
     this.#sockets = new Sockets(ctx, this.host, {
       frame: "messages",
@@ -42,7 +42,7 @@ export class RoomShell extends Shell {
 
   receive(message: ToRoom): Promise<Answer<unknown>> {
     void this.#notePresence();
-    return this.host.change((step) => receive(step, message));
+    return this.take((step) => takeIn(step, message));
   }
 
   override call(call: Call): Promise<Answer<unknown>> {
@@ -94,7 +94,7 @@ export class RoomShell extends Shell {
       return at && reader && isOpen ? { pass: passIn(reader.call), at } : [];
     });
     if (call) signs.push({ pass: passIn(call), at: Date.now() });
-    return this.host.change((step) => notePresence(step, signs));
+    return this.take((step) => notePresence(step, signs));
   }
 }
 

@@ -150,7 +150,7 @@ function advance(reader: Reader, { cursor }: Frame): void {
   reader.call = { ...reader.call, input: { ...reader.call.input, cursor } };
 }
 
-function close(socket: WebSocket, problem: Problem): void {
+export function close(socket: WebSocket, problem: Problem): void {
   socket.send(JSON.stringify({ type: "problem", problem }));
   socket.close(4000 + problem.status, problem.code);
 }

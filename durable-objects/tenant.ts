@@ -2,11 +2,14 @@ import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call } from "../src/kernel/call.ts";
 import type { TenantMessage } from "../src/kernel/messages.ts";
 import { hasTables } from "../src/kernel/migrations.ts";
+import type { DeleteMessage } from "../src/kernel/moving/stages.ts";
+import { tombstoneOf } from "../src/kernel/moving/tombstones.ts";
 import { homeFor } from "../src/kernel/placement.ts";
 import { type Answer, problemFrom } from "../src/kernel/refusal.ts";
 import { secretsOf } from "../src/kernel/secrets.ts";
 import { originsOf } from "../src/tenant/origins.ts";
 import { findId, receive, tenantProgram } from "../src/tenant/program.ts";
+import { bury, sweep } from "./deleting.ts";
 import { Shell } from "./shell.ts";
 
 export class TenantShell extends Shell {
@@ -46,5 +49,19 @@ export class TenantShell extends Shell {
 
   origins(): Promise<Answer<string[] | undefined>> {
     return this.host.change((step) => (hasTables(step.sql) ? originsOf(step) : undefined));
+  }
+
+  isDeleted(): boolean {
+    return tombstoneOf(this.sql) !== undefined;
+  }
+
+  /** Its own outbox sends this, so it must exist until the moment when nothing is left. */
+  override async destroy(message: DeleteMessage): Promise<boolean> {
+    if (!(await sweep(this.env, message.folder))) return false;
+    const isSame =
+      hasTables(this.sql) && this.sql.first("SELECT 1 FROM tenant WHERE id = ?", message.id);
+    if (!isSame) return true;
+    await bury(this.ctx, message, this.host);
+    return true;
   }
 }

@@ -45,6 +45,7 @@ const SUBJECTS = [
   "brief",
   "pools",
   "measures",
+  "moving",
   "keeping",
   "views",
   "webhooks",

@@ -1,7 +1,7 @@
 CREATE TABLE pool (
   only INTEGER PRIMARY KEY CHECK (only = 1),
-  -- The earliest whose token holds; null once the pool is deleted.
-  generation INTEGER
+  -- The earliest whose token holds.
+  generation INTEGER NOT NULL
 ) STRICT;
 INSERT INTO pool VALUES (1, 1);
 

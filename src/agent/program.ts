@@ -2,7 +2,7 @@ import privateSpace from "../../migrations/agent/0001-private-space.sql";
 import hostedLoop from "../../migrations/agent/0002-hosted-loop.sql";
 import type { AgentRuleName } from "../kernel/call.ts";
 import type { AgentMessage } from "../kernel/messages.ts";
-import { migrate } from "../kernel/migrations.ts";
+import { dropSnapshot } from "../kernel/moving/snapshots.ts";
 import { sizedForMember } from "../kernel/pages.ts";
 import { refuse } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
@@ -36,7 +36,7 @@ const rules: { [Name in AgentRuleName]: Rule<Name> } = {
 
 export const agentProgram: Program<Caller> = {
   migrations: [privateSpace, hostedLoop],
-  timers: { ring, turn: beginTurn, upload: deleteBytes },
+  timers: { ring, turn: beginTurn, upload: deleteBytes, export: dropSnapshot },
 
   // The world has checked the token, the attempt and the role, and its pass says so.
   whenAbsent() {},
@@ -61,7 +61,6 @@ export const agentProgram: Program<Caller> = {
 
 /** Takes in a message from the world. */
 export function receive(step: Step, message: AgentMessage): void {
-  migrate(step.sql, agentProgram.migrations);
   if (message.type === "set-alarm") setAlarm(step, message);
   else if (message.type === "summon") takeSummons(step, message.credential);
   else erase(step);

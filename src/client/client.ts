@@ -1,10 +1,12 @@
 import type { Input, Output } from "../protocol/catalogue.ts";
+import type { WorldImport } from "../protocol/records/archives.ts";
 import type { WorldEvent } from "../protocol/records/events.ts";
 import type { Transcript } from "../protocol/records/rooms.ts";
 import type { Wake } from "../protocol/records/sleep.ts";
 import type { Run } from "../protocol/records/tasks.ts";
 import { type ApplyOptions, apply } from "./apply/apply.ts";
 import type { Applied, Declaration } from "./apply/declaration.ts";
+import { type Archive, exportWorld, importWorld } from "./archives.ts";
 import { artifactBytes } from "./artifacts.ts";
 import { type ClientOptions, connectionOf } from "./connection.ts";
 import { callJson, type JsonOperation, type Operations, operationsOf } from "./operations.ts";
@@ -49,6 +51,12 @@ export interface Client extends Operations {
     /** Yields the whole trajectory as JSON Lines: each step as one line, with its newline. */
     export(query?: { after?: number | undefined }, options?: WaitOptions): AsyncGenerator<string>;
   };
+  worlds: Operations["worlds"] & {
+    /** Yields the world's archive, as it is now: each line with its newline. */
+    export(options?: WaitOptions): AsyncGenerator<string>;
+    /** Makes a new world from an archive. If that fails, nothing is left of it. */
+    import(input: Archive, options?: WaitOptions): Promise<WorldImport>;
+  };
   /** Makes a world match a declaration. It is safe to repeat, and deletes nothing. */
   apply(declaration: Declaration, options?: ApplyOptions): Promise<Applied>;
   /** Calls an operation by its name in the catalogue. */
@@ -82,6 +90,11 @@ export function createClient(options: ClientOptions = {}): Client {
     trajectory: {
       ...api.trajectory,
       export: (query, options) => trajectoryLines(api, query, options),
+    },
+    worlds: {
+      ...api.worlds,
+      export: (options) => exportWorld(api, options),
+      import: (input, options) => importWorld(api, input, options),
     },
     apply: (declaration, options) => apply(connection, declaration, options),
     call: (name, input, options) => callJson(connection, name, input, options),

@@ -1,6 +1,15 @@
+import type { LostSecret } from "../protocol/records/archives.ts";
 import type { Call, PacedAnswer } from "./call.ts";
 import type { Target } from "./masking.ts";
 import type { AgentMessage, TenantMessage, ToRoom, WorldMessage } from "./messages.ts";
+import type {
+  AnnexMessage,
+  DeleteMessage,
+  Home,
+  RowPlace,
+  SnapshotPage,
+  StagedLine,
+} from "./moving/stages.ts";
 import type { PoolMessage } from "./pools.ts";
 import type { Answer } from "./refusal.ts";
 import type { Place, Scrubbed } from "./scrubbing.ts";
@@ -11,6 +20,21 @@ export interface ObjectStub {
   abandon(waitId: string): Promise<void>;
   /** Masks a secret in one batch of its rows. */
   scrub(target: Target, from: Place | null): Promise<Answer<Scrubbed>>;
+  /** Does some of the object's deletion, and says whether that was all. */
+  destroy(message: DeleteMessage): Promise<boolean>;
+}
+
+/** An object that travels in a world's archive. */
+export interface MovableStub extends ObjectStub {
+  readSnapshot(id: string, after: RowPlace | undefined): Promise<Answer<SnapshotPage>>;
+  stage(line: StagedLine): Promise<Answer<unknown>>;
+}
+
+export interface AnnexStub extends MovableStub {
+  takeSnapshot(id: string): Promise<Answer<unknown>>;
+  /** Follows its last line. */
+  settle(home: Home, id: string): Promise<Answer<unknown>>;
+  hear(message: AnnexMessage): Promise<Answer<unknown>>;
 }
 
 export interface TenantStub extends ObjectStub {
@@ -18,11 +42,14 @@ export interface TenantStub extends ObjectStub {
   findId(): Promise<Answer<string | undefined>>;
   receive(message: TenantMessage): Promise<Answer<unknown>>;
   origins(): Promise<Answer<string[] | undefined>>;
+  isDeleted(): Promise<boolean>;
   /** Passes a `tenants.create` on to the right jurisdiction, one at a time. */
   create(foldedName: string, call: Call): Promise<Answer<unknown>>;
 }
 
-export interface WorldStub extends ObjectStub {
+export interface WorldStub extends MovableStub {
+  /** Does some of what follows an archive's last line. Once that is all, it gives the lost secrets. */
+  settle(home: Home, fileBytes: number): Promise<Answer<LostSecret[] | undefined>>;
   receive(message: WorldMessage): Promise<Answer<unknown>>;
   reseal(key: string): Promise<Answer<unknown>>;
   /** Those that its tenant has named, if the world exists. */
@@ -31,11 +58,11 @@ export interface WorldStub extends ObjectStub {
   fetch(request: Request): Promise<Response>;
 }
 
-export interface AgentStub extends ObjectStub {
+export interface AgentStub extends AnnexStub {
   receive(message: AgentMessage): Promise<Answer<unknown>>;
 }
 
-export interface RoomStub extends ObjectStub {
+export interface RoomStub extends AnnexStub {
   receive(message: ToRoom): Promise<Answer<unknown>>;
   fetch(request: Request): Promise<Response>;
 }

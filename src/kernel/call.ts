@@ -8,6 +8,7 @@ import type { Page } from "../protocol/values.ts";
 import type { Credential } from "./credentials.ts";
 import type { PartnerStages } from "./exchanges.ts";
 import type { HostingProblem, Orders, StoredKey } from "./hosting.ts";
+import type { TenantMovingStages, WorldMovingStages } from "./moving/stages.ts";
 import type { PoolStages } from "./pools.ts";
 import type { RedactionPolicy } from "./redaction.ts";
 import type { Answer } from "./refusal.ts";
@@ -151,7 +152,14 @@ interface Stages {
   "triggers.put": [WithSecret<"triggers.put">, Output<"triggers.put">];
 }
 
-type Staged = Stages & AgentStages & RoomStages & PartnerStages & RemoteStages & PoolStages;
+type Staged = Stages &
+  AgentStages &
+  RoomStages &
+  PartnerStages &
+  RemoteStages &
+  PoolStages &
+  TenantMovingStages &
+  WorldMovingStages;
 
 export type RuleName =
   | Exclude<
@@ -162,9 +170,12 @@ export type RuleName =
       | "rooms.messages"
       | "tools.call"
       | "pools.claim"
+      | "exports.read"
+      | "imports.append"
     >
   | keyof Staged;
-export type TenantRuleName = OperationOf<"tenant"> | "world.await";
+export type TenantRuleName =
+  (OperationOf<"tenant"> & RuleName) | "world.await" | keyof TenantMovingStages;
 export type AgentRuleName = OperationOf<"agent"> | keyof AgentStages;
 export type PartnerRuleName = "partners.me" | keyof PartnerStages;
 export type WorldRuleName = Exclude<

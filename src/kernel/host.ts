@@ -48,6 +48,7 @@ export class Host {
   readonly #queued: Work[] = [];
   #exists = false;
   #isBehind = false;
+  #pause: Promise<unknown> | undefined;
 
   constructor(program: Program, platform: Platform) {
     this.#program = program;
@@ -56,7 +57,7 @@ export class Host {
     this.#alarm = new Alarm(platform.storage);
     this.#courier = new Courier(
       platform.deliver,
-      (work) => this.change(work),
+      (work) => this.change((step) => this.#exists && work(step)),
       platform.whereabouts,
       program.hearDelivery,
     );
@@ -136,6 +137,25 @@ export class Host {
     this.#listeners.set(topic, listener);
   }
 
+  /** Holds every commit back until `work` has ended. It may write, and nothing is told of that before. */
+  async whilePaused<Output>(work: (step: Step) => Promise<Output>): Promise<Output> {
+    while (this.#pause) await this.#pause;
+    const working = work(this.#step(new Map()));
+    this.#pause = Promise.allSettled([working]).then(() => {
+      this.#pause = undefined;
+      this.#commit();
+    });
+    return working;
+  }
+
+  /** For an object that has ceased to exist: it drops its alarm, and refuses those who wait. */
+  close(): void {
+    this.#exists = false;
+    this.#isBehind = false;
+    this.#alarm.arm(null, this.#platform.now());
+    this.#waiters.endAll();
+  }
+
   /**
    * A crash takes the provisional alarm with it. So after a few, a ring does nothing but set that:
    * it is a new alarm, with retries of its own.
@@ -161,6 +181,7 @@ export class Host {
   }
 
   #commit(): void {
+    if (this.#pause) return;
     const batch = this.#queued.splice(0);
     const answers = new Map<Work, Answer<unknown> | undefined>();
     const woken: Woken = new Map();

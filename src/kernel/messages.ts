@@ -4,6 +4,7 @@ import type { Trace } from "../protocol/traces.ts";
 import type { MemberCredential, PartnerCredential } from "./credentials.ts";
 import type { KeptTask, KeptUpdate, PushTarget } from "./exchanges.ts";
 import type { Day } from "./ledger.ts";
+import type { AnnexMessage, DeleteMessage, ImportMessage } from "./moving/stages.ts";
 import type { PoolMessage } from "./pools.ts";
 import type { Heard, Line } from "./remotes/stages.ts";
 import type { Following, Rehearsal } from "./templates.ts";
@@ -67,6 +68,7 @@ export interface UsageDue {
 /** Any may arrive twice, or late; the world makes nothing of a repeat. */
 export type WorldMessage =
   | Founding
+  | ImportMessage
   | { type: "tenancy"; tenancy: Tenancy }
   | Following
   | Rehearsal
@@ -146,6 +148,8 @@ export type Message =
   | WebhookMessage
   | PushMessage
   | CancelMessage
+  | AnnexMessage
+  | DeleteMessage
   | { type: "delete-bytes" };
 
 /** Both ids are random and never used again, so an agent of the same name inherits nothing. */

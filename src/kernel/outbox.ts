@@ -77,11 +77,26 @@ export class Undelivered extends Error {
   restMs: number | undefined;
 }
 
+/** No failure, and so no try: the row is to be delivered again after a while. */
+export class NotNow extends Error {
+  readonly afterMs: number;
+
+  constructor(afterMs: number) {
+    super("Not now.");
+    this.afterMs = afterMs;
+  }
+}
+
 export type Outcome = "delivered" | "retrying" | "failed" | "gone";
 
 /** Backs off. After the last try the row stays, with its error and no due time. */
 export function markUndelivered(step: Step, delivery: Delivery, failure: unknown): Outcome {
   const { id, cause, destination, tries } = delivery;
+  if (failure instanceof NotNow) {
+    const query = "UPDATE outbox SET due_at = ?, tries = 0 WHERE id = ? AND cause = ?";
+    step.sql.run(query, step.now + failure.afterMs, id, cause);
+    return "retrying";
+  }
   const error = (failure instanceof Error ? failure.message : String(failure)).slice(0, 500);
   const { isGone = false, restMs } = failure instanceof Undelivered ? failure : {};
   const isLast = isGone || tries >= limits.deliveryTries;

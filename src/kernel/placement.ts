@@ -85,7 +85,9 @@ function tenantNamed(env: Bindings, name: string): TenantStub {
     const stub =
       credential && "tenant" in credential
         ? tenantIn(env, name, jurisdictionOf(credential.tenant))
-        : ((await restrictedTenant(env, name)) ?? anywhere);
+        : ((await restrictedTenant(env, name)) ??
+          (await deletedTenant(env, name, rule)) ??
+          anywhere);
     return Object(stub)[method](...args);
   });
 }
@@ -94,6 +96,17 @@ async function restrictedTenant(env: Bindings, name: string): Promise<TenantStub
   for (const jurisdiction of offeredBy(env)) {
     const stub = tenantIn(env, name, jurisdiction);
     if (outputOf(await stub.findId()) !== undefined) return stub;
+  }
+  return undefined;
+}
+
+/** Only its tombstone can say that a tenant's deletion is done. */
+async function deletedTenant(env: Bindings, name: string, rule: Call["rule"] | undefined) {
+  if (rule !== "tenants.delete" && rule !== "tenants.deletion") return undefined;
+  if (outputOf(await tenantIn(env, name).findId()) !== undefined) return undefined;
+  for (const jurisdiction of offeredBy(env)) {
+    const stub = tenantIn(env, name, jurisdiction);
+    if (await stub.isDeleted()) return stub;
   }
   return undefined;
 }

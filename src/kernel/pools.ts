@@ -12,8 +12,8 @@ export interface Hint {
 
 export type PoolMessage =
   | ({ type: "pool.hint" } & Hint)
-  /** Tokens of an earlier generation have ended. With none, the pool has. */
-  | { type: "pool.fence"; generation: number | null }
+  /** Tokens of an earlier generation have ended. The first makes the pool's object. */
+  | { type: "pool.fence"; generation: number }
   | { type: "pool.count" };
 
 type Claiming = Parsed<"pools.claim">;

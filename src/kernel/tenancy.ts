@@ -27,3 +27,14 @@ export interface TenantWebhook {
   /** When every world was last asked to try again what has not arrived. */
   resentAt: number;
 }
+
+/** What a world has that no tenant has opened. Any other copy is newer. */
+export const NO_TENANCY: Tenancy = {
+  version: -1,
+  keyring: { issued: 0, live: [] },
+  tenantName: "",
+  origins: [],
+  quotas: { tenant: {}, world: {}, spent: [] },
+  pools: [],
+  webhook: null,
+};

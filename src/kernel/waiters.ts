@@ -37,10 +37,7 @@ export class Waiters {
 
   /** A call that is parked again keeps its place and its time. */
   park(request: Request, wait: { id: string; ms: number }, topics: string[]): void {
-    const timeUp = () => {
-      const latest = this.remove(wait.id);
-      if (latest) this.#onTimeUp({ ...latest, call: { ...latest.call, wait: undefined } });
-    };
+    const timeUp = () => this.#end(wait.id);
     const timer = this.#waiting.get(wait.id)?.timer ?? setTimeout(timeUp, wait.ms);
     this.#waiting.set(wait.id, { request, topics, timer });
   }
@@ -51,6 +48,16 @@ export class Waiters {
     clearTimeout(waiter.timer);
     this.#waiting.delete(id);
     return waiter.request;
+  }
+
+  /** Has every call's time run out now. */
+  endAll(): void {
+    for (const id of this.#waiting.keys()) this.#end(id);
+  }
+
+  #end(id: string): void {
+    const latest = this.remove(id);
+    if (latest) this.#onTimeUp({ ...latest, call: { ...latest.call, wait: undefined } });
   }
 
   /** Tries the calls on the woken topics again. A spent topic wakes nobody further. */

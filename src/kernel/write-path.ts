@@ -14,7 +14,7 @@ export interface Program<Caller extends { id: string } = { id: string }> {
   timers: TimerHandlers;
   hearDelivery?: Hear;
   /** Called when the object does not exist: returns if this call is to make it, else refuses. */
-  whenAbsent(call: Call): void;
+  whenAbsent(call: Call, step: Step): void;
   /** Who is calling, unless the credential was revoked. */
   identify(step: Step, call: Call): Caller;
   /** Counts a request, unless the caller is over a rate limit. */
@@ -34,7 +34,7 @@ export function perform(program: Program, step: Step, call: Call, exists: boolea
   checkUnexpired(call.credential, step.now);
   const outcome = step.sql.transaction(() => {
     if (!exists) {
-      program.whenAbsent(call);
+      program.whenAbsent(call, step);
       migrate(step.sql, program.migrations);
     }
     const identified = program.identify(step, call);

@@ -12,6 +12,7 @@ import { knowledgeOperations } from "./operations/knowledge.ts";
 import { mailOperations } from "./operations/mail.ts";
 import { measureOperations } from "./operations/measures.ts";
 import { memberOperations } from "./operations/members.ts";
+import { movingOperations } from "./operations/moving.ts";
 import { overviewOperations } from "./operations/overviews.ts";
 import { partnerOperations } from "./operations/partners.ts";
 import { poolOperations } from "./operations/pools.ts";
@@ -60,6 +61,7 @@ const declared = {
   ...keepingOperations,
   ...eventOperations,
   ...overviewOperations,
+  ...movingOperations,
 };
 
 type Declared = typeof declared;

@@ -33,7 +33,7 @@ export interface Operation {
   /** Set where the request's or the reply's body is an artifact's bytes. */
   bytes?: "request" | "reply";
   /** The limit on its JSON body, where that is not `requestBytes`. */
-  bodyLimit?: "planBytes";
+  bodyLimit?: "planBytes" | "archivePartBytes";
 }
 
 export const W = "/v1/worlds/{world}";

@@ -37,6 +37,7 @@ export const refusals = {
   range_unsatisfiable: [416, "The range lies outside the artifact."],
   idempotency_mismatch: [422, "The idempotency key was first used for another request."],
   unacceptable: [422, "The request is well-formed, but does not fit this world."],
+  archive_invalid: [422, "The archive is damaged, cut short, or from a newer release."],
   dependency_cycle: [422, "The tasks would wait for each other."],
   handoff_cycle: [422, "The task would go back to someone who handed it on."],
   contract_unmet: [422, "The result does not meet the contract."],

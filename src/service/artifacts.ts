@@ -1,7 +1,7 @@
 import mime from "mime/lite";
 import type { Bindings } from "../kernel/bindings.ts";
 import type { Upload, Uploaded } from "../kernel/call.ts";
-import { refuse, refuseField } from "../kernel/refusal.ts";
+import { isRefusal, refuse, refuseField } from "../kernel/refusal.ts";
 import { limits } from "../protocol/limits.ts";
 import { rootOf } from "../protocol/paths.ts";
 import type { Artifact } from "../protocol/records/artifacts.ts";
@@ -43,9 +43,15 @@ export async function putArtifact(session: Session, raw: unknown, body: Body): P
 
   const idempotency = idempotencyOf(session, { ...input, received: uploaded.received });
   const closing = { ...input, ...uploaded };
-  return root === "scratch"
-    ? askAgent(session, "scratch.close", closing, idempotency)
-    : ask(session, "upload.close", closing, idempotency);
+  const closed =
+    root === "scratch"
+      ? askAgent(session, "scratch.close", closing, idempotency)
+      : ask(session, "upload.close", closing, idempotency);
+  return closed.catch(async (error: unknown) => {
+    if (upload && isRefusal(error, "not_found") && error.problem.deleted)
+      await env.ARTIFACTS.delete(upload.key);
+    throw error;
+  });
 }
 
 /** Redacts and stores the bytes of an upload. With none, they are only measured. */

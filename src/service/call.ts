@@ -11,8 +11,11 @@ import { createErasure } from "./erasures.ts";
 import { putHosting } from "./hosting.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
 import { createLink, redeemLink } from "./links.ts";
+import { deleteWorld, getWorldDeletion, ofTenant } from "./moving/deleting.ts";
+import { readExport } from "./moving/exporting.ts";
+import { appendLines, createImport, finishImport } from "./moving/importing.ts";
 import { ask, askAgent } from "./objects.ts";
-import { claimFromPool, deletePool, getPool, rotatePool } from "./pools.ts";
+import { claimFromPool, createPool, deletePool, getPool, rotatePool } from "./pools.ts";
 import { putRemote } from "./remotes/registering.ts";
 import { readRoom, say } from "./rooms.ts";
 import { renewToken, resealTenant } from "./rotation.ts";
@@ -40,10 +43,19 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "templates.follow": follow,
   "templates.unfollow": unfollow,
   "pools.claim": claimFromPool,
+  "pools.create": createPool,
   "pools.get": getPool,
   "pools.rotate": rotatePool,
   "pools.delete": deletePool,
   "tenantWebhook.put": putTenantWebhook,
+  "worlds.delete": deleteWorld,
+  "worlds.deletion": getWorldDeletion,
+  "tenants.delete": ofTenant("tenants.delete"),
+  "tenants.deletion": ofTenant("tenants.deletion"),
+  "exports.read": readExport,
+  "imports.create": createImport,
+  "imports.append": appendLines,
+  "imports.finish": finishImport,
   "me.resume": resume,
   "artifacts.list": listArtifacts,
   "artifacts.versions": listVersions,

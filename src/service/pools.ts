@@ -61,7 +61,10 @@ export const getPool: Handler<"pools.get"> = async (session, input) => {
   return { ...pool, worldsWaiting: Number(outputOf(count)) };
 };
 
-/** Neither answers until the old token has ended. */
+/** None of these answers until the pool's object knows. */
+export const createPool: Handler<"pools.create"> = async (session, input, idempotency) =>
+  fenced(session, await ask(session, "pools.create", input, idempotency));
+
 export const rotatePool: Handler<"pools.rotate"> = async (session, input, idempotency) =>
   fenced(session, await ask(session, "pools.rotate", input, idempotency));
 
@@ -69,6 +72,6 @@ export const deletePool: Handler<"pools.delete"> = async (session, input, idempo
   fenced(session, await ask(session, "pools.delete", input, idempotency));
 
 async function fenced<Pool extends { id: string }>(session: Session, pool: Pool): Promise<Pool> {
-  await awaitDelivery(session, pool.id, "It is recorded, and the old token will end shortly.");
+  await awaitDelivery(session, pool.id, "It is recorded, and will hold shortly.");
   return pool;
 }

@@ -67,6 +67,7 @@ export const createPool: Rule<"pools.create"> = (step, _, { name, roles, skills,
   if (old?.record === record) return withToken(step, old);
   const query = "INSERT OR REPLACE INTO pools VALUES (?, ?, ?) RETURNING *";
   const row = step.sql.one<PoolRow>(query, foldName(name), old?.generation ?? 1, record);
+  if (!old) fence(step, row);
   announce(step, "pools");
   return withToken(step, row);
 };
@@ -93,19 +94,24 @@ export const listPools: Rule<"pools.list"> = (step, _, paging) =>
 export const rotatePool: Rule<"pools.rotate"> = (step, _, { name }) => {
   const query = "UPDATE pools SET generation = generation + 1 WHERE folded_name = ? RETURNING *";
   const row = step.sql.one<PoolRow>(query, namedPool(step, name).folded_name);
-  fence(step, row, row.generation);
+  fence(step, row);
   return withToken(step, row);
 };
 
 export const deletePool: Rule<"pools.delete"> = (step, _, { name }) => {
   const row = namedPool(step, name);
   step.sql.run("DELETE FROM pools WHERE folded_name = ?", row.folded_name);
-  fence(step, row, null);
+  destroyPool(step, poolOf(row).id);
   announce(step, "pools");
   return poolOf(row);
 };
 
-function fence(step: Step, row: PoolRow, generation: number | null): void {
+export function destroyPool(step: Step, id: string): void {
+  post(step, poolAddress(tenantOf(step).id, id), { type: "delete", kind: "pool", id }, id);
+}
+
+function fence(step: Step, row: PoolRow): void {
+  const { generation } = row;
   const { id } = poolOf(row);
   post(step, poolAddress(tenantOf(step).id, id), { type: "pool.fence", generation }, id);
 }

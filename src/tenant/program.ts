@@ -1,10 +1,12 @@
 import keysAndWorlds from "../../migrations/tenant/0001-keys-and-worlds.sql";
 import poolsAndTemplates from "../../migrations/tenant/0002-pools-and-templates.sql";
 import usage from "../../migrations/tenant/0003-usage.sql";
+import moving from "../../migrations/tenant/0004-moving.sql";
 import type { TenantRuleName } from "../kernel/call.ts";
 import { keyId } from "../kernel/credentials.ts";
 import type { TenantMessage } from "../kernel/messages.ts";
 import { hasTables } from "../kernel/migrations.ts";
+import { clearTombstone, refuseIfDeleted } from "../kernel/moving/tombstones.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
@@ -13,7 +15,23 @@ import type { Program } from "../kernel/write-path.ts";
 import { toTime } from "../protocol/durations.ts";
 import { idPrefix } from "../protocol/jurisdictions.ts";
 import { type Caller, type Rule, type TenantRow, tenantOf } from "./context.ts";
+import { isBeingDeleted } from "./deletion-rows.ts";
+import {
+  deleteTenant,
+  deleteWorld,
+  getTenantDeletion,
+  getWorldDeletion,
+  hearDeletion,
+} from "./deletions.ts";
 import { follow, hearFollower, unfollow } from "./followers.ts";
+import {
+  advanceImport,
+  cancelImport,
+  createImport,
+  dropIdleImport,
+  finishImport,
+  openImport,
+} from "./imports.ts";
 import { endKey, getKey, issueKey, listKeys, revokeKey, rotateKey } from "./keys.ts";
 import { originsOf, setOrigins } from "./origins.ts";
 import { createPool, deletePool, getPool, issuePoolToken, listPools, rotatePool } from "./pools.ts";
@@ -87,20 +105,40 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
   "tenantWebhook.get": getTenantWebhook,
   "tenantWebhook.resend": resendTenantWebhook,
   "tenantWebhook.delete": deleteTenantWebhook,
+  "worlds.delete": deleteWorld,
+  "worlds.deletion": getWorldDeletion,
+  "tenants.delete": deleteTenant,
+  "tenants.deletion": getTenantDeletion,
+  "imports.create": createImport,
+  "import.open": openImport,
+  "import.advance": advanceImport,
+  "imports.finish": finishImport,
+  "imports.cancel": cancelImport,
 };
 
 export const tenantProgram: Program<Caller> = {
-  timers: { key: endKey, usage: collect },
-  migrations: [keysAndWorlds, poolsAndTemplates, usage],
-  hearDelivery: hearFollower,
+  timers: { key: endKey, usage: collect, import: dropIdleImport },
+  migrations: [keysAndWorlds, poolsAndTemplates, usage, moving],
+  hearDelivery(step, delivery, outcome) {
+    hearFollower(step, delivery, outcome);
+    if (outcome === "delivered") hearDeletion(step, delivery);
+  },
 
-  whenAbsent({ rule, credential }) {
-    if (rule === "tenants.create") return;
-    if (credential.kind === "operator") refuse("not_found", "There is no tenant of that name.");
+  whenAbsent({ rule, credential }, { sql }) {
+    if (credential.kind === "operator") {
+      if (rule === "tenants.create") return clearTombstone(sql);
+      refuseIfDeleted(sql);
+      refuse("not_found", "There is no tenant of that name.");
+    }
     refuse("token_revoked", "This key's tenant does not exist here. Use a key from this service.");
   },
 
-  identify(step, { credential }) {
+  identify(step, { credential, rule }) {
+    if (isBeingDeleted(step) && rule !== "tenants.delete" && rule !== "tenants.deletion")
+      refuse(
+        credential.kind === "operator" ? "wrong_state" : "token_revoked",
+        "The tenant is being deleted.",
+      );
     if (credential.kind === "operator") return { id: "operator" };
     const holds =
       credential.kind === "tenant" &&

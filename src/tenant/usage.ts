@@ -39,13 +39,16 @@ export function noteDue(step: Step, { world, foldedName, since }: UsageDue): voi
   if (opened) setTimerBy(step, "usage", world, step.now + limits.usageLagMs);
 }
 
-export function collect(step: Step, world: string): void {
+export function collectionFor(step: Step, world: string): Collection | undefined {
   const account = accountOf(step, world);
-  if (!account) return;
-  const { id, name } = tenantOf(step);
-  const from = dayOf(account.reported_at);
-  const collection: Collection = { type: "usage.collect", tenantName: foldName(name), world, from };
-  post(step, worldAddress(id, foldName(account.name)), collection, CAUSE);
+  const tenantName = foldName(tenantOf(step).name);
+  return account && { type: "usage.collect", tenantName, world, from: dayOf(account.reported_at) };
+}
+
+export function collect(step: Step, world: string): void {
+  const [account, collection] = [accountOf(step, world), collectionFor(step, world)];
+  if (account && collection)
+    post(step, worldAddress(tenantOf(step).id, foldName(account.name)), collection, CAUSE);
 }
 
 export function takeReport(step: Step, { world, at, days }: UsageReport): void {

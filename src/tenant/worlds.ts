@@ -11,6 +11,7 @@ import { idPrefix, jurisdictionOf } from "../protocol/jurisdictions.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import { type Rule, tenantOf } from "./context.ts";
+import { pendingDeletion } from "./deletion-rows.ts";
 import { editionOf, namedTemplate } from "./editions.ts";
 import { enrol, templateOf } from "./followers.ts";
 import { quotasOf } from "./stored-quotas.ts";
@@ -23,21 +24,31 @@ interface WorldRow {
   created_at: number;
 }
 
-export const createWorld: Rule<"worlds.create"> = (
-  step,
-  caller,
-  { name, template, ...charter },
-) => {
+const findWorld = (step: Step, name: string) =>
+  step.sql.first<WorldRow>("SELECT * FROM worlds WHERE folded_name = ?", foldName(name));
+
+/** Counts a new world in, unless its name is held or the tenant is full. */
+export function takePlace(step: Step, name: string): void {
   const tenant = tenantOf(step);
   const folded = foldName(name);
-  const existing = step.sql.first<WorldRow>("SELECT * FROM worlds WHERE folded_name = ?", folded);
-  const followed = template === undefined ? undefined : namedTemplate(step, template, "template");
-  if (existing && followed && templateOf(step, folded) === followed.folded_name)
-    return worldView({ ...existing, charter, version: 1, createdAt: existing.created_at });
+  const existing = findWorld(step, name);
   if (existing) {
     const message = `is taken by the world ${quote(existing.name)}; choose another`;
     refuseField("name_taken", "name", message, { id: existing.id, name: existing.name });
   }
+  const query = "SELECT 1 FROM imports WHERE folded_name = ? AND lost_secrets IS NULL";
+  if (step.sql.first(query, folded))
+    refuseField(
+      "name_taken",
+      "name",
+      "is held by an import; finish or cancel that, or choose another",
+    );
+  if (pendingDeletion(step, folded))
+    refuseField(
+      "name_taken",
+      "name",
+      "is of a world that is being deleted; wait until that is done",
+    );
   if (tenant.world_count >= limits.worldsPerTenant) {
     const detail = `The tenant has ${limits.worldsPerTenant} worlds. Use a second tenant.`;
     refuse("limit_reached", detail, overLimit("worldsPerTenant"));
@@ -45,11 +56,25 @@ export const createWorld: Rule<"worlds.create"> = (
   const { worlds: maximum = Infinity } = quotasOf(step).tenant;
   const gauge = { quota: "worlds", maximum, used: tenant.world_count, resetsAt: null };
   if (gauge.used >= maximum) refuseOverQuota(step, "tenant", gauge);
+  step.sql.run("UPDATE tenant SET world_count = world_count + 1");
+}
+
+export const createWorld: Rule<"worlds.create"> = (
+  step,
+  caller,
+  { name, template, ...charter },
+) => {
+  const tenant = tenantOf(step);
+  const folded = foldName(name);
+  const existing = findWorld(step, name);
+  const followed = template === undefined ? undefined : namedTemplate(step, template, "template");
+  if (existing && followed && templateOf(step, folded) === followed.folded_name)
+    return worldView({ ...existing, charter, version: 1, createdAt: existing.created_at });
+  takePlace(step, name);
   checkCharter({ ...(followed && editionOf(followed).charter), ...charter });
 
   const id = step.newId(idPrefix("w", jurisdictionOf(tenant.id)));
   step.sql.run("INSERT INTO worlds VALUES (?, ?, ?, ?)", folded, id, name, step.now);
-  step.sql.run("UPDATE tenant SET world_count = world_count + 1");
   const founding: Founding = {
     type: "found",
     id,
@@ -67,7 +92,7 @@ export const createWorld: Rule<"worlds.create"> = (
 
 export function namedWorld(step: Step, name: string, field: string): WorldRow {
   return (
-    step.sql.first<WorldRow>("SELECT * FROM worlds WHERE folded_name = ?", foldName(name)) ??
+    findWorld(step, name) ??
     refuseField("not_found", field, `${quote(name)} is no world of this tenant; list them`)
   );
 }

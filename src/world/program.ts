@@ -18,10 +18,13 @@ import keeping from "../../migrations/world/0018-keeping.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
+import type { Home, ImportMessage } from "../kernel/moving/stages.ts";
+import { refuseIfDeleted, tombstoneOf } from "../kernel/moving/tombstones.ts";
 import { sizedForMember } from "../kernel/pages.ts";
 import { refuse, refuseUnpublished } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
 import type { Rehearsal } from "../kernel/templates.ts";
+import { NO_TENANCY } from "../kernel/tenancy.ts";
 import type { Program } from "../kernel/write-path.ts";
 import { catalogue } from "../protocol/catalogue.ts";
 import { isWrite } from "../protocol/operation.ts";
@@ -35,6 +38,14 @@ import { noteWork } from "./mail/loops.ts";
 import { identify, permit } from "./members/callers.ts";
 import { infoOf, storeFounding, storeTenancy } from "./members/charter.ts";
 import { setAlarm, takeDueTimers } from "./members/objects.ts";
+import {
+  adopt,
+  beginImport,
+  isImporting,
+  openImported,
+  prepare,
+  takeName,
+} from "./moving/importing.ts";
 import { publicationOf } from "./partners/admitting.ts";
 import { identifyPartner, type PartnerCaller } from "./partners/rows.ts";
 import { fireTrigger, openTrigger } from "./plans/triggers.ts";
@@ -85,8 +96,10 @@ const byTenant = (actor: string, operation: string): Agency => ({
 });
 const byItself = (cause: string): Agency => ({ actor: "world", authority: "world", cause });
 
-export const asKeeper = <Output>(step: Step, work: (world: World) => Output) =>
-  within(step, byItself(`timer:${KEEP}`), work);
+export function asKeeper<Output>(step: Step, work: (world: World) => Output): Output {
+  refuseIfDeleted(step.sql);
+  return within(step, byItself(`timer:${KEEP}`), work);
+}
 
 /** A write's texts are redacted at the door. */
 function inputFor(world: World, caller: Caller, { operation, input }: Call): object {
@@ -154,11 +167,13 @@ export const worldProgram: Program<Caller | Outsider> = {
     within(step, byItself("timer:delivery"), (world) =>
       hearerOf(delivery.cause)(world, delivery, outcome),
     ),
-  whenAbsent: () =>
+  whenAbsent(_, { sql }) {
+    refuseIfDeleted(sql);
     refuse(
       "not_found",
       "The tenant has no world of that name. List its worlds, or create this one.",
-    ),
+    );
+  },
   identify(step, call) {
     const { credential } = call;
     if (credential.kind === "pool") return poolCallerOf(credential);
@@ -192,10 +207,16 @@ export const worldProgram: Program<Caller | Outsider> = {
 /** Takes in a message that comes with no token. Refusing one from an outbox has it sent again later. */
 export function receive(step: Step, message: WorldMessage): unknown {
   const exists = hasTables(step.sql);
-  if (message.type === "found") return exists || found(step, message);
+  if (message.type === "found") return takeName(step.sql, message.id) && found(step, message);
+  if (message.type === "import.begin") return beginImport(step, message.id);
+  if (message.type === "import.open")
+    return isImporting(step.sql, message.id) && open(step, message);
   if (message.type === "template.rehearse") return rehearseTemplate(step, message);
   if (message.type === "usage.collect") return reportUsage(step, message);
   if (!exists && message.type === "card.open") refuseUnpublished();
+  if (!exists && message.type === "rang" && tombstoneOf(step.sql)) return;
+  // A tenancy may be for the next world of this name, and its tenant sends none to a deleted one.
+  if (!exists && message.type !== "tenancy") refuseIfDeleted(step.sql);
   if (!exists) refuse("unavailable", "The world has not been founded yet.");
   switch (message.type) {
     case "tenancy": {
@@ -246,21 +267,12 @@ function rehearseTemplate(step: Step, { edition, tenant }: Rehearsal): void {
     keepsOwn: false,
     by: "",
   } as const;
-  const tenancy = {
-    version: 0,
-    keyring: { issued: 0, live: [] },
-    tenantName: "",
-    origins: [],
-    quotas: { tenant: {}, world: {}, spent: [] },
-    pools: [],
-    webhook: null,
-  };
   const founding = {
     id: "",
     tenant,
     name: edition.name,
     charter: {},
-    tenancy,
+    tenancy: NO_TENANCY,
     following,
     by: "",
     at: step.now,
@@ -269,6 +281,21 @@ function rehearseTemplate(step: Step, { edition, tenant }: Rehearsal): void {
   undone(stage, () =>
     receive(stage, hasTables(step.sql) ? following : { type: "found", ...founding }),
   );
+}
+
+/** Does some of what follows an archive's last line. */
+export function settleImport(step: Step, home: Home, fileBytes: number) {
+  adopt(step, worldProgram, home, fileBytes);
+  return within(step, byItself("call:imports.finish"), prepare);
+}
+
+function open(step: Step, { tenancy, by }: ImportMessage & { type: "import.open" }): void {
+  storeTenancy(step, tenancy);
+  within(step, byTenant(by, "imports.finish"), (world) => {
+    adoptTenancy(world);
+    openImported(world);
+  });
+  migrate(step.sql, worldProgram.migrations);
 }
 
 /** The agent's clock may be a little ahead of the world's, and what it rang for is due all the same. */

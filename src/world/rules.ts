@@ -44,6 +44,7 @@ import { getAgent, listAgents } from "./members/directory.ts";
 import { issueToken, retireAgent, revokeTokens, rotateToken } from "./members/membership.ts";
 import { type AgentTimer, issuePass } from "./members/objects.ts";
 import { deleteMount, listMounts, openMount, putMount } from "./mounts/mounts.ts";
+import { closeExport, createExport, endExport, openExport } from "./moving/exporting.ts";
 import {
   createPartner,
   getPartner,
@@ -142,6 +143,9 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "worlds.usage": getUsage,
   "worlds.stop": stopWorld,
   "worlds.resume": resumeWorld,
+  "exports.create": createExport,
+  "export.open": openExport,
+  "exports.end": closeExport,
   "me.get": getMe,
   "agents.create": createAgent,
   "agents.list": listAgents,
@@ -327,6 +331,7 @@ export const timerRules: Record<string, (world: World, subject: string) => void>
   room: tend,
   rooms: openReadyRooms,
   pool: tellAgain,
+  export: endExport,
 };
 
 /** The kinds of timer that ring on an agent's own alarm. One with no subject is given the agent's id. */

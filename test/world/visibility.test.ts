@@ -41,7 +41,8 @@ test("every read operation, stream and brief shows each reader its own secrets a
   const { answered, shown } = await checkReaders(planted);
   // This world has no partner. The next test's has, and a partner's own call shows no record.
   const unanswered = reads.filter(
-    (name) => !answered.has(name) && !/^(partners|exchanges|erasures.get)/.test(name),
+    (name) =>
+      !answered.has(name) && !/^(partners|exchanges|erasures.get|exports|\w+.deletion)/.test(name),
   );
   expect(unanswered, "operations that the walk never called rightly").toEqual([]);
   expect(

@@ -10,6 +10,7 @@ import { badInput, exitCodes } from "../exits.ts";
 import { kebabCase, type SharedFlags, withSharedOptions } from "../flags.ts";
 import { isPage, printReply, type Rows } from "../replies/replies.ts";
 import { printJson } from "../terminal/output.ts";
+import { archiveCommands } from "./archives.ts";
 import { addArguments, withArguments } from "./arguments.ts";
 import { getCommand, putCommand } from "./artifacts.ts";
 import { addFieldOptions, readFieldOptions } from "./fields.ts";
@@ -32,6 +33,7 @@ export function addOperations(program: Command): void {
       return operation === "artifacts.get" ? getCommand() : operationCommand(operation);
     });
     if (name === "trajectory") verbs.push(exportCommand());
+    if (name === "worlds") verbs.push(...archiveCommands());
     if (name === "rooms") verbs.push(talkCommand());
     const main = program.commands.find((command) => command.name() === name);
     const group =

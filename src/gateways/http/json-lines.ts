@@ -1,3 +1,4 @@
+import type { OperationName } from "../../protocol/catalogue.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { Page } from "../../protocol/values.ts";
 import { call } from "../../service/call.ts";
@@ -5,6 +6,9 @@ import type { Session } from "../../service/session.ts";
 import { SAFE_HEADERS } from "./replies.ts";
 
 export const JSON_LINES = "application/x-ndjson";
+
+/** The lists that can be had in this form. */
+export const IN_LINES: OperationName[] = ["trajectory.list", "exports.read"];
 
 /** A whole list, an item a line. A page is read only when the last has been taken, and a failure breaks the reply off. */
 export async function jsonLines(session: Session, input: object): Promise<Response> {

@@ -5,7 +5,7 @@ import { fieldsOf } from "../../protocol/fields.ts";
 import { hasJsonBody, isWrite, type Operation, pathFields } from "../../protocol/operation.ts";
 import { TRIGGER_PATH, triggered } from "../../protocol/records/stored-plans.ts";
 import { problem } from "../../protocol/refusals.ts";
-import { JSON_LINES } from "./json-lines.ts";
+import { IN_LINES, JSON_LINES } from "./json-lines.ts";
 
 type Schemas = Record<string, unknown>;
 
@@ -67,7 +67,7 @@ function describe(name: OperationName, schemas: Schemas): object {
   const content = {
     ...(operation.bytes === "reply" ? BYTES : { "application/json": json(operation.output) }),
     ...(name === "runs.report" ? { "text/markdown": { schema: TEXT } } : {}),
-    ...(name === "trajectory.list" ? { [JSON_LINES]: { schema: TEXT } } : {}),
+    ...(IN_LINES.includes(name) ? { [JSON_LINES]: { schema: TEXT } } : {}),
   };
   return {
     operationId: name,
@@ -93,7 +93,7 @@ function parametersOf(name: OperationName, operation: Operation): object[] {
     });
   const isInWorld = operation.object !== "tenant";
   const extras: [boolean, string, string, string][] = [
-    [isInWorld, "path", "world", "The world's name."],
+    [operation.path.includes("{world}"), "path", "world", "The world's name."],
     [isWrite(operation), "header", "Idempotency-Key", "Makes the write safe to repeat."],
     [isInWorld, "header", "Attempt", "The id of the attempt to make the call within."],
     [isInWorld && isWrite(operation), "header", "traceparent", "For any run that it starts."],

@@ -122,7 +122,7 @@ async function jsonBody(operation: Operation, body: Body): Promise<Fields> {
 
 export async function bytesOf(
   body: Body,
-  limit: "requestBytes" | "planBytes" | "a2aBytes",
+  limit: "requestBytes" | "a2aBytes" | NonNullable<Operation["bodyLimit"]>,
 ): Promise<Uint8Array> {
   const checkSize = (size: number) => {
     if (size <= limits[limit]) return;

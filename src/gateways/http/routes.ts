@@ -11,7 +11,7 @@ import { openRoomSocket } from "../../service/rooms.ts";
 import { authenticate, type Envelope, type Session } from "../../service/session.ts";
 import { download, upload } from "./artifacts.ts";
 import { eventStream } from "./event-stream.ts";
-import { JSON_LINES, jsonLines } from "./json-lines.ts";
+import { IN_LINES, JSON_LINES, jsonLines } from "./json-lines.ts";
 import { jsonReply, markdownReply } from "./replies.ts";
 import { bearerToken, envelopeOf, header, inputOf, pathValues } from "./requests.ts";
 
@@ -42,7 +42,7 @@ export async function serve(
     return eventStream(session, request, input);
   if (name === "rooms.messages" && isUpgrade) return openRoomSocket(session, input);
   if (name === "me.wake" && isUpgrade) return openWakeSocket(session);
-  if (name === "trajectory.list" && accepts(JSON_LINES)) return jsonLines(session, input);
+  if (IN_LINES.includes(name) && accepts(JSON_LINES)) return jsonLines(session, input);
   const output = await call(session, input);
   if (name === "runs.report" && accepts("text/markdown"))
     return markdownReply(reportMarkdown(output as Report));

@@ -10,6 +10,8 @@ export const eventTypes = {
   "world.resumed": "nothing",
   "erasure.started": "nothing",
   "erasure.ended": "`state`, and `places`, how many held the secret",
+  "world.exported": "nothing",
+  "world.imported": "`from`, the id that the world had",
   "role.held": "`until`; the subject is the role",
   "agent.created": "`role`, `kind`, `parent`",
   "agent.updated": "`role`, `stage`",

@@ -30,6 +30,8 @@ export function infoOf(step: Step): WorldInfo {
   };
 }
 
+export const newEpoch = (step: Step) => step.newId("e").slice(-6);
+
 export function storeFounding(step: Step, founding: Founding): void {
   step.sql.run(
     `INSERT INTO world (only, id, tenant, name, epoch, version, created_at, tenancy, charter)
@@ -37,7 +39,7 @@ export function storeFounding(step: Step, founding: Founding): void {
     founding.id,
     founding.tenant,
     founding.name,
-    step.newId("e").slice(-6),
+    newEpoch(step),
     founding.at,
     JSON.stringify(founding.tenancy),
     JSON.stringify(founding.charter),

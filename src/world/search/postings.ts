@@ -68,15 +68,27 @@ export function putDocuments({ sql }: Pick<Step, "sql">, record: string, documen
   for (const { id } of old) sql.run("DELETE FROM postings WHERE rowid = CAST(? AS INTEGER)", id);
 
   const lexicon: Lexicon = new Map();
-  for (const { ref, text, tags } of documents) {
-    const terms = occurrencesIn(text, lexicon).map(({ term }) => term);
-    if (terms.length === 0) continue;
-    sql.run("INSERT INTO documents (record, ref) VALUES (?, ?)", record, ref);
-    sql.run(
-      "INSERT INTO postings (rowid, terms) VALUES (last_insert_rowid(), ?)",
-      [...new Set(terms), termForLength(terms.length), ...tags.map(termForTag)].join(" "),
-    );
+  for (const document of documents) {
+    const terms = termsFor(document, lexicon);
+    if (terms === undefined) continue;
+    sql.run("INSERT INTO documents (record, ref) VALUES (?, ?)", record, document.ref);
+    sql.run("INSERT INTO postings (rowid, terms) VALUES (last_insert_rowid(), ?)", terms);
   }
+}
+
+/** Gives postings to the documents that a record already has. */
+export function postDocuments({ sql }: Pick<Step, "sql">, record: string, documents: Document[]) {
+  const lexicon: Lexicon = new Map();
+  const query = `INSERT INTO postings (rowid, terms)
+                 SELECT id, ? FROM documents WHERE record = ? AND ref = ?`;
+  for (const document of documents)
+    sql.run(query, termsFor(document, lexicon) ?? "", record, document.ref);
+}
+
+function termsFor({ text, tags }: Document, lexicon: Lexicon): string | undefined {
+  const terms = occurrencesIn(text, lexicon).map(({ term }) => term);
+  if (terms.length === 0) return undefined;
+  return [...new Set(terms), termForLength(terms.length), ...tags.map(termForTag)].join(" ");
 }
 
 /** Best first, and newest first among equals. `load` gives a document's text, or drops it. */

@@ -39,7 +39,7 @@ export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
 };
 
 /** Each world has the tenant's webhook as one of its own, under this name. */
-const TENANTS = "tenant";
+export const TENANTS = "tenant";
 
 function checkOwn(name: string): void {
   if (foldName(name) === TENANTS)

@@ -28,6 +28,7 @@ function valuesOf(operation, field, known) {
     rooms: known.rooms,
     exchanges: runs,
     erasures: ["er_none"],
+    exports: ["x_none"],
   };
   const values = {
     id: ids[operation.split(".")[0]],

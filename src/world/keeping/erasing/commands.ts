@@ -1,3 +1,4 @@
+import { snapshotId } from "../../../kernel/moving/snapshots.ts";
 import { pageOf } from "../../../kernel/pages.ts";
 import { overLimit, refuse } from "../../../kernel/refusal.ts";
 import { NotYet } from "../../../kernel/step.ts";
@@ -7,6 +8,7 @@ import { limits } from "../../../protocol/limits.ts";
 import type { Erasure } from "../../../protocol/records/keeping.ts";
 import type { Rule, World } from "../../context.ts";
 import { emit } from "../../log/append.ts";
+import { endExport } from "../../moving/exporting.ts";
 import { setKeepTimer } from "../timing.ts";
 import { type ErasureRow, erasureTopic, markOf, NO_PLACES } from "./jobs.ts";
 
@@ -22,6 +24,8 @@ export const createErasure: Rule<"erasures.create"> = (world, caller, { secret }
     ...[world.newId("er"), caller.id, world.now, JSON.stringify(NO_PLACES)],
   );
   world.sql.run("INSERT INTO erasure_jobs (erasure, secret) VALUES (?, ?)", row.seq, secret);
+  // It keeps rows as they were.
+  endExport(world, snapshotId(world.sql));
   emit(world, "erasure.started", row.id);
   if (count === 0) setKeepTimer(world);
   return erasureView(world, row);
