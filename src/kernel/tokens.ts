@@ -12,7 +12,8 @@ const SHAPE = /^sw_[\w-]+\.[\w-]+\.[\w-]{42}[AEIMQUYcgkosw048]$/;
 export interface Signer {
   /** Signs claims that `unsigned` wrote. The same claims always give the same token. */
   sign(claims: string): Promise<string>;
-  verify(token: string): Promise<Claims | undefined>;
+  /** `onEarlier` is called if it was not the present secret that signed it. */
+  verify(token: string, onEarlier?: () => void): Promise<Claims | undefined>;
 }
 
 /** It signs with the first secret, and takes what any of them signed. */
@@ -28,11 +29,12 @@ export async function signerFor(secret: string, ...earlier: string[]): Promise<S
       const token = new CompactSign(encoder.encode(claims)).setProtectedHeader({ alg: "HS256" });
       return PREFIX + (await token.sign(present));
     },
-    async verify(token) {
+    async verify(token, onEarlier) {
       if (token.length > limits.tokenChars || !SHAPE.test(token)) return undefined;
       const [signed, options] = [token.slice(PREFIX.length), { algorithms: ["HS256"] }];
       for (const key of keys) {
         const verified = await compactVerify(signed, key, options).catch(() => {});
+        if (verified && key !== present) onEarlier?.();
         if (verified) return JSON.parse(new TextDecoder().decode(verified.payload));
       }
       return undefined;

@@ -10,7 +10,7 @@ import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
 import type { CallerKind } from "../protocol/operation.ts";
 import type { Trace } from "../protocol/traces.ts";
-import { noteCaller, type Visit } from "./visit.ts";
+import { noteCaller, notePreviousSecret, type Visit } from "./visit.ts";
 
 /** What a gateway knows of a request before it has read the input. */
 export interface Envelope {
@@ -68,7 +68,7 @@ export async function authenticateMember(envelope: Envelope, token: string): Pro
 
 export async function identify(envelope: Envelope, token: string): Promise<Session> {
   const { signer, isOperator } = await secretsOf(envelope.env);
-  const claims = await signer.verify(token);
+  const claims = await signer.verify(token, notePreviousSecret(envelope.visit));
   if (claims && isCredential(claims)) return { ...envelope, signer, credential: claims };
   if (!claims && token.length <= limits.tokenChars && isOperator(token)) {
     return { ...envelope, signer, credential: { kind: "operator" } };

@@ -9,6 +9,8 @@ export interface Visit {
   tenant?: string;
   world?: string;
   member?: string;
+  /** Set if its token will end with `PREVIOUS_TOKEN_SECRET`. */
+  signedWith?: "previous";
   /** The code of the problem that it was answered with. */
   code?: string | undefined;
 }
@@ -20,3 +22,7 @@ export function noteCaller(visit: Visit | undefined, credential: Credential): vo
   if ("worldName" in credential) visit.world = credential.world;
   if ("member" in credential) visit.member = credential.member;
 }
+
+export const notePreviousSecret = (visit: Visit | undefined) => () => {
+  if (visit) visit.signedWith = "previous";
+};

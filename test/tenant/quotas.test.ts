@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import {
+  alarmOf,
   claim,
   clientFor,
   codeOf,
@@ -175,4 +176,33 @@ test("a tenant sets no quota above its own, and a world's key sets none", async 
   expect((await world.admin.quotas.get()).world).toEqual({});
   const own = clientFor((await world.admin.keys.create({ world: "main" })).key);
   expect(await codeOf(own.worlds.setQuotas({ name: "main" }))).toBe("out_of_scope");
+});
+
+test("a schedule's run is refused by a quota too, and its owner can read why", async () => {
+  const world = await newWorld();
+  const plan = planOf({ a: [] });
+  await world.admin.schedules.create({ name: "job", every: "1h", plan });
+  await world.admin.quotas.set({ perMonth: { runs: 0 } });
+  await world.passAll("1h");
+  expect((await world.admin.runs.list()).items).toEqual([]);
+  expect(JSON.stringify(await world.admin.schedules.get({ name: "job" }))).toContain(
+    "perMonth.runs",
+  );
+});
+
+test("a hosted agent rests while its quota is used up, and is not given up on", async () => {
+  const world = await newWorld();
+  await world.agent("ann");
+  await world.admin.quotas.set({ agent: { perMonth: { attempts: 0 } } });
+  const { id } = await world.admin.tasks.create({ title: "Work" });
+  await world.admin.hosting.put({ agent: "ann", provider: "anthropic", model: "m", apiKey: "k" });
+  const stub = world.agentStub((await world.admin.agents.get({ agent: "ann" })).id);
+  for (const _ of range(12)) {
+    await world.passAll("15m");
+    await expect.poll(() => alarmOf(stub), { interval: 5 }).toBeGreaterThan(Date.now());
+  }
+  expect((await world.admin.hosting.get({ agent: "ann" })).problem).toBeNull();
+  expect(await world.stateOf(id)).toBe("ready");
+  await world.admin.hosting.delete({ agent: "ann" });
+  await world.settle();
 });

@@ -13,6 +13,7 @@ import {
   operator,
   queryIn,
 } from "../harness.ts";
+import { logLines } from "../logs.ts";
 import { CREDENTIAL, cardAt, OUTSIDE, routeOutbound } from "../remotes.ts";
 
 const OLD = env.TOKEN_SECRET;
@@ -39,6 +40,7 @@ async function connectedWorld() {
     return new Response(null, { status: outside.status });
   });
   const hook = await admin.webhooks.put({ name: "h", url: RECEIVER, events: ["state.changed"] });
+  await admin.tenantWebhook.put({ url: RECEIVER, events: ["room.closed"] });
   await admin.state.set({ key: "k", value: 1, expectedVersion: 0 });
   await admin.plans.put({ name: "p", tasks: [{ key: "a", title: "A" }] });
   const trigger = await admin.triggers.put({ name: "t", plan: "p" });
@@ -116,8 +118,8 @@ test("everything works through a change of TOKEN_SECRET, and after the old one i
   );
   expect(await operator.tenants.reseal({ name: world.tenant.name })).toEqual({ state: "done" });
   expect(await tablesUnderOldKey()).toEqual(["idempotency"]);
-  expect(await queryIn(world.tenant.stub, "SELECT 1 FROM outbox WHERE cause = 'reseal'")).toEqual(
-    [],
+  expect(JSON.stringify(await queryIn(world.tenant.stub, "SELECT * FROM tenant"))).not.toContain(
+    oldKey,
   );
 
   configure(NEW, "");
@@ -151,7 +153,9 @@ test("renewing revives no token, and takes none of another tenant", async () => 
   const { token } = await world.agent("a");
   await world.admin.agents.revoke({ agent: "a" });
   configure(NEW, OLD);
+  const logged = logLines("warn");
   const { renewed } = await world.admin.tokens.renew({ previous: token });
+  expect(logged("request")).toMatchObject([{ tenant: world.tenant.id, signedWith: "previous" }]);
   expect(await codeOf(clientFor(renewed).me.get())).toBe("token_revoked");
   for (const previous of [other.key, env.OPERATOR_TOKEN, ""])
     expect(await codeOf(world.admin.tokens.renew({ previous }))).toBe("unacceptable");

@@ -85,3 +85,17 @@ test("a statement says how far it is complete, and a collection that failed is m
   const { runs, upTo } = await admin.usage.get({ period: `${month}-01` });
   expect([runs, upTo.slice(0, 10)]).toEqual([1, `${month}-03`]);
 });
+
+test("a create, a claim, a heartbeat and a submit write nothing for usage", async () => {
+  const world = await newWorld();
+  const ann = await world.agent("ann");
+  const kept = () =>
+    Promise.all(["ledger", "meter"].map((table) => world.query(`SELECT * FROM ${table}`)));
+  const before = await kept();
+  await world.admin.tasks.create({ title: "Work" });
+  const attempt = await claim(ann);
+  await attempt.heartbeat();
+  await attempt.submit();
+  expect(await kept()).toEqual(before);
+  expect(await world.admin.worlds.usage()).toMatchObject({ runs: 1, tasks: 1, attempts: 1 });
+});

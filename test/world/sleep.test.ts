@@ -195,6 +195,7 @@ describe("an agent is not woken", () => {
   test("by an event that is hidden from it, and nothing is written for that (G12)", async () => {
     const { world, ann, bob } = await sleepers();
     const cost = () => rowsWritten(world, () => mail(bob, "bob"));
+    await world.settle();
     const alone = await cost();
     await ann.me.sleep({ events: {} });
     expect([await cost(), (await ann.me.wake()).asleep]).toEqual([alone, true]);

@@ -35,6 +35,7 @@ import { printMeasures } from "./measures.ts";
 import { printProvenance } from "./provenance.ts";
 import { printArtifact, printDispute, printEntry, printFinding, printMessage } from "./records.ts";
 import { printRoom, printRooms, printTranscript } from "./rooms.ts";
+import { printStatement, printWorldsUsage } from "./usage.ts";
 
 export type Rows = Page<Record<string, unknown>>;
 
@@ -66,6 +67,8 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
         problem: problem?.detail,
       })),
     ),
+  "keys.list": ({ items }) =>
+    printTable(items, ["id", "state", "world", "readOnly", "expiresAt", "revokedAt", "label"]),
   "logs.list": ({ items }) => printLog(items),
   "me.resume": printResumption,
   "me.sleep": printSleep,
@@ -120,12 +123,15 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "state.list": ({ items }) => printEntries(items),
   "state.set": printEntry,
   "tasks.reads": ({ items }) => printReceipts(items),
+  "tenants.usage": printStatement,
   "tools.call": ({ text }) => print(text),
   "tools.list": ({ tools }) => printTable(tools, ["name", "description"]),
   "trajectory.list": ({ items }) => printSteps(items),
   "triggers.list": ({ items }) =>
     printTable(items, ["name", "plan", "version", "signature", "deliveries", "when"]),
   "triggers.put": printNewTrigger,
+  "usage.get": printStatement,
+  "usage.list": printWorldsUsage,
   "webhooks.delete": printOwned,
   "webhooks.deliveries": ({ items }) =>
     printTable(items, ["id", "state", "type", "tries", "nextTryAt", "error"]),
@@ -133,6 +139,7 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "webhooks.put": printNewWebhook,
   "webhooks.resend": printOwned,
   "worlds.measures": printMeasures,
+  "worlds.usage": printStatement,
 };
 
 export function isPage(reply: object): reply is Rows {

@@ -36,7 +36,7 @@ export async function logVisit(context: Context<{ Bindings: Bindings }>, next: N
   context.header("request-id", visit.requestId);
 
   const { status } = context.res;
-  const level = levelOf(status, visit.code, request.signal);
+  const level = levelOf(status, visit, request.signal);
   if (LOG_LEVELS.indexOf(level) > verbosityOf(context.env)) return;
   const trace = traceIn(request.headers);
   log(level, "request", {
@@ -54,9 +54,9 @@ const routeOf = (context: Context) =>
   matchedRoutes(context).find(({ handler }) => handler.length < 2)?.path;
 
 /** The code counts too, as JSON-RPC answers a failure with 200. A caller that has gone is no failure of ours. */
-function levelOf(status: number, code: string | undefined, { aborted }: AbortSignal): LogLevel {
+function levelOf(status: number, { code, signedWith }: Visit, { aborted }: AbortSignal): LogLevel {
   if (code === "internal_error" || (status === 503 && !aborted)) return "error";
-  return status >= 400 || code !== undefined ? "warn" : "info";
+  return status >= 400 || code !== undefined || signedWith ? "warn" : "info";
 }
 
 let hasComplained = false;
