@@ -7,7 +7,8 @@ import { refuse } from "./refusal.ts";
 
 // What a narrowed token may call is read from each operation's declaration, so a new one is covered.
 
-const isWithinWorld = ({ object, path }: Operation) => object !== "tenant" && path.startsWith(W);
+const isWithinWorld = ({ object, path, showsTenant }: Operation) =>
+  object !== "tenant" && path.startsWith(W) && !showsTenant;
 
 function isOnlyReading(operation: Operation): boolean {
   const { onlyReads, tokenAt, output } = operation;

@@ -24,6 +24,8 @@ export interface Operation {
   repeatable?: true;
   /** Set on a POST that changes nothing and grants nothing, so that a read-only key may make it. */
   onlyReads?: true;
+  /** Set on a world's operation that shows something of its tenant's, so that a key of one world may not call it. */
+  showsTenant?: true;
   /** Set where no rate limit may refuse it: it keeps a lease, ends work or shuts someone out. */
   neverLimited?: true;
   /** Set where the input's `id` names the attempt that the call is made within. */

@@ -5,7 +5,6 @@ import { poolAddress } from "../kernel/pools.ts";
 import { refuse, refuseField } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
-import { clearTimer } from "../kernel/timers.ts";
 import { foldName, sameName } from "../protocol/names.ts";
 import { type Rule, tenantOf } from "./context.ts";
 import {
@@ -22,7 +21,7 @@ import {
 import { forgetFollower } from "./followers.ts";
 import { destroyPool } from "./pools.ts";
 import { poolsOf } from "./tenancy.ts";
-import { closeAccount, collectionFor } from "./usage.ts";
+import { closeAccount, lastCollection } from "./usage.ts";
 
 // A deletion is one outbox row, which is delivered again and again until its object says that
 // nothing is left. So it survives any crash, and is done exactly when the row is gone.
@@ -34,8 +33,7 @@ function doom(step: Step, by: string, world: Doomed): DeletionRow {
   step.sql.run("DELETE FROM imports WHERE id = ?", id);
   forgetFollower(step, foldName(world.name));
   step.sql.run("UPDATE tenant SET world_count = world_count - 1");
-  clearTimer(step, "usage", id);
-  const [folder, collection] = [folderOf({ tenant, id }), collectionFor(step, id)];
+  const [folder, collection] = [folderOf({ tenant, id }), lastCollection(step, world)];
   const message = { type: "delete", kind: "world", id, folder, collection } as const;
   post(step, worldAddress(tenant, foldName(world.name)), message, causeOf(id));
   return record(step, by, world);

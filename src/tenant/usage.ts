@@ -8,7 +8,7 @@ import {
 import { post, postAgain } from "../kernel/outbox.ts";
 import { pageOf } from "../kernel/pages.ts";
 import type { Step } from "../kernel/step.ts";
-import { setTimerBy } from "../kernel/timers.ts";
+import { clearTimer, setTimerBy } from "../kernel/timers.ts";
 import { toMs, toTime } from "../protocol/durations.ts";
 import { limits } from "../protocol/limits.ts";
 import { foldName } from "../protocol/names.ts";
@@ -39,7 +39,7 @@ export function noteDue(step: Step, { world, foldedName, since }: UsageDue): voi
   if (opened) setTimerBy(step, "usage", world, step.now + limits.usageLagMs);
 }
 
-export function collectionFor(step: Step, world: string): Collection | undefined {
+function collectionFor(step: Step, world: string): Collection | undefined {
   const account = accountOf(step, world);
   const tenantName = foldName(tenantOf(step).name);
   return account && { type: "usage.collect", tenantName, world, from: dayOf(account.reported_at) };
@@ -49,6 +49,17 @@ export function collect(step: Step, world: string): void {
   const [account, collection] = [accountOf(step, world), collectionFor(step, world)];
   if (account && collection)
     post(step, worldAddress(tenantOf(step).id, foldName(account.name)), collection, CAUSE);
+}
+
+/** The world's word that it has usage may still be on its way, so it is asked whether or not that came. */
+export function lastCollection(step: Step, world: { id: string; name: string }) {
+  clearTimer(step, "usage", world.id);
+  step.sql.run(
+    `INSERT INTO accounts (world, name, due_since) VALUES (?1, ?2, ?3)
+     ON CONFLICT (world) DO UPDATE SET due_since = coalesce(due_since, ?3)`,
+    ...[world.id, world.name, step.now],
+  );
+  return collectionFor(step, world.id);
 }
 
 export function takeReport(step: Step, { world, at, days }: UsageReport): void {

@@ -172,6 +172,7 @@ test("a world's key cannot read the tenant's webhook, or erase its way out of a 
   const own = await keyOf(world, { world: "main" });
   expect((await world.admin.webhooks.list()).items).toHaveLength(1);
   expect((await own.webhooks.list()).items).toEqual([]);
+  expect(await codeOf(own.exports.create())).toBe("out_of_scope");
   expect(await codeOf(own.webhooks.deliveries({ name: "tenant" }))).toBe("not_found");
 
   const before = await own.worlds.quotas();

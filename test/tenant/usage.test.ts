@@ -99,3 +99,18 @@ test("a create, a claim, a heartbeat and a submit write nothing for usage", asyn
   expect(await kept()).toEqual(before);
   expect(await world.admin.worlds.usage()).toMatchObject({ runs: 1, tasks: 1, attempts: 1 });
 });
+
+test("a deleted world stays on the bill, though its tenant had not heard of its work, and frees its bytes", async () => {
+  const month = startOfMonth();
+  const world = await newWorld();
+  const { admin, tenant } = world;
+  await world.query("UPDATE meter SET is_due = 1");
+  await admin.tasks.create({ title: "Work" });
+  await operator.tenants.setQuotas({ name: tenant.name, storedBytes: 100 });
+  await admin.worlds.delete({ confirm: "main", wait: "50s" });
+  const [line] = (await admin.usage.list()).items;
+  expect(line).toMatchObject({ id: world.id, runs: 1, deletedAt: expect.any(String) });
+  expect(line.storedBytes).toBeGreaterThan(100);
+  expect(await admin.usage.get()).toMatchObject({ runs: 1, storedBytes: line.storedBytes });
+  expect((await admin.usage.get({ period: `${month}-02` })).storedBytes).toBe(0);
+});

@@ -19,6 +19,8 @@ export const movingOperations = {
     callers: TENANT,
     input: z.strictObject({}),
     output: worldExport,
+    // The archive holds the address of the tenant's webhook.
+    showsTenant: true,
     creates: true,
     repeatable: true,
   },
