@@ -21,6 +21,7 @@ import { exportCommand } from "./trajectory.ts";
 interface OperationFlags extends SharedFlags {
   from?: string;
   all?: boolean;
+  secret?: string;
   showSecret?: boolean;
 }
 
@@ -61,7 +62,7 @@ export function operationCommand(name: JsonOperation): Command {
     command.option("--from <file>", "Read the input from YAML or JSON; - is standard input.");
   }
   if (flagged.some((field) => field.name === "cursor")) command.option("--all", "Read every page.");
-  if (flagged.some((field) => field.name === "secret")) {
+  if (name !== "erasures.create" && flagged.some((field) => field.name === "secret")) {
     command.option("--show-secret", "Print the secret, as --json does too.");
   }
   withSharedOptions(command);
@@ -82,6 +83,10 @@ async function call(name: JsonOperation, command: Command): Promise<void> {
   const operation = catalogue[name];
   const fields = inputFields(name);
   const flags = command.opts<OperationFlags>();
+  if (name === "erasures.create" && flags.secret?.startsWith("@") === false)
+    throw badInput(
+      "Give --secret as @FILE or @-, since a flag would leak it further. Clear it from your shell's history.",
+    );
   const file = flags.from === undefined ? undefined : await readInput(flags.from, fields);
   const given = { ...file?.input, ...(await readFieldOptions(command, flaggedFields(name))) };
   const input = withBatch(await withArguments(given, command, name), name);

@@ -22,6 +22,7 @@ import {
   printWebhooks,
   type Showing,
 } from "./declarations.ts";
+import { printErasure, printSize } from "./keeping.ts";
 import {
   printArtifacts,
   printDisputes,
@@ -50,6 +51,10 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "disputes.get": printDispute,
   "disputes.list": ({ items }) => printDisputes(items),
   "disputes.settle": printDispute,
+  "erasures.create": printErasure,
+  "erasures.get": printErasure,
+  "erasures.list": ({ items }) =>
+    printTable(items, ["id", "state", "mark", "createdBy", "createdAt", "problem"]),
   "findings.accept": printFinding,
   "findings.cite": printFinding,
   "findings.create": printFinding,
@@ -140,6 +145,7 @@ const PRINTERS: { [Name in JsonOperation]?: (reply: Output<Name>, showing: Showi
   "webhooks.resend": printOwned,
   "worlds.measures": printMeasures,
   "worlds.usage": printStatement,
+  "worlds.size": printSize,
 };
 
 export function isPage(reply: object): reply is Rows {
