@@ -14,7 +14,6 @@ const SEALED: SealedColumn[] = [
   ["remotes", "credential"],
   ["pushes", "target"],
   ["erasure_jobs", "secret"],
-  ["erasure_jobs", "secret"],
 ];
 
 export function resealWorld(step: Step, vault: Vault, key: string): void {

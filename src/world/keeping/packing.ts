@@ -14,6 +14,7 @@ import { lastSeq } from "../log/append.ts";
 import { movedThrough } from "../log/rows.ts";
 import { catchUp } from "../search/following.ts";
 import { putDocuments } from "../search/postings.ts";
+import { countEvents } from "../usage/metering.ts";
 import { moveTimeOf } from "./ageing.ts";
 
 const EVENTS_PER_BATCH = 1000;
@@ -48,7 +49,9 @@ class Bundle<Entry> {
 
 /** The oldest events. The log is also how runs come of age, so they need no index by their end. */
 export function packEvents(world: World): Batch {
+  // The index and the meter follow the log in its table.
   catchUp(world);
+  countEvents(world);
   const bundle = new Bundle<MovedEvent>(world);
   const query = "SELECT * FROM events WHERE seq > ? ORDER BY seq LIMIT ?";
   for (const row of world.sql.all<EventRow>(query, movedThrough(world), EVENTS_PER_BATCH)) {

@@ -2,6 +2,7 @@ import { clearTimer } from "../../kernel/timers.ts";
 import { expectUpload } from "../../kernel/uploads.ts";
 import { bytesKey } from "../artifacts/versions.ts";
 import type { World } from "../context.ts";
+import { countArtifactBytes, noteUse } from "../usage/metering.ts";
 import { hasAgedRuns, nextMoveAt } from "./ageing.ts";
 import { type Batch, packEvents, packRuns } from "./packing.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -33,5 +34,7 @@ function closeBatch(world: World, { bundles, release }: Batch, bytes: number): b
   if (!areUnswept) return false;
   release(world);
   world.sql.run("UPDATE world SET moved_bytes = moved_bytes + ?", bytes);
+  countArtifactBytes(world, bytes);
+  noteUse(world);
   return true;
 }

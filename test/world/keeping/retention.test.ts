@@ -1,4 +1,4 @@
-import { evictDurableObject, runInDurableObject } from "cloudflare:test";
+import { evictDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, expect, test, vi } from "vitest";
 import { everyItem } from "../../../src/client/index.ts";
@@ -167,14 +167,11 @@ test("a page, a socket and a webhook read on through more bundles than a call ma
 });
 
 /** Has the keeper's writes to R2 go through `put`. */
-const interceptPuts = (world, put) =>
-  runInDurableObject(world.stub, ({ env: { ARTIFACTS } }) => {
-    const real = ARTIFACTS.put.bind(ARTIFACTS);
-    vi.spyOn(console, "error").mockImplementation(() => {});
-    return void vi
-      .spyOn(ARTIFACTS, "put")
-      .mockImplementation((...args) => put(() => real(...args)));
-  });
+function interceptPuts(put) {
+  const real = env.ARTIFACTS.put.bind(env.ARTIFACTS);
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  vi.spyOn(env.ARTIFACTS, "put").mockImplementation((...args) => put(() => real(...args)));
+}
 
 test("a move that is cut off after its bytes are stored loses nothing, and leaves no orphan", async () => {
   const world = await newWorld(RETAINED);
@@ -182,7 +179,7 @@ test("a move that is cut off after its bytes are stored loses nothing, and leave
   const old = await finishedRun(world, agents, "amber");
   const before = await readsOf(world, old, agents);
   let puts = 0;
-  await interceptPuts(world, async (put) => {
+  interceptPuts(async (put) => {
     const stored = await put();
     if (++puts === 1 || puts === 3) throw new Error("Cut off.");
     return stored;
@@ -200,7 +197,7 @@ test("a move that is cut off after its bytes are stored loses nothing, and leave
 
 test("while R2 is down nothing is deleted, and the world gives up with an alert", async () => {
   const world = await newWorld(RETAINED);
-  await interceptPuts(world, () => Promise.reject(new Error("R2 is down.")));
+  interceptPuts(() => Promise.reject(new Error("R2 is down.")));
   await world.pass("31d");
   for (const _ of range(limits.keepingTries + 1)) await world.passAll("2h");
   expect((await world.events()).map(({ data }) => data.reason)).toEqual([
@@ -216,4 +213,19 @@ test("while R2 is down nothing is deleted, and the world gives up with an alert"
   await env.ARTIFACTS.delete(prefixOf(world) + name);
   const problem = await (await world.http("GET", "/events")).json();
   expect([problem.code, problem.wants]).toEqual(["unavailable", undefined]);
+});
+
+test("events are billed before they move, and their bundle as stored bytes", async () => {
+  const world = await newWorld({ retention: { after: "1m" } });
+  await world.admin.tasks.create({ title: "Billed" });
+  await age(world, "2m");
+  const { bytes, moved } = await world.admin.worlds.size();
+  const [{ artifact_bytes }] = await world.query("SELECT artifact_bytes FROM meter");
+  expect([moved.events, artifact_bytes]).toEqual([3, moved.bytes]);
+  expect(await world.admin.worlds.usage()).toMatchObject({
+    events: 3,
+    runs: 1,
+    tasks: 1,
+    storedBytes: bytes + moved.bytes,
+  });
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { claim, codeOf, newWorld, planOf, refusal } from "../../harness.ts";
+import { archiveOf } from "../../moving/archives.ts";
 import { age } from "./history.ts";
 
 const MB = 1024 * 1024;
@@ -53,6 +54,7 @@ test("a world warns, then takes no new work, finishes what it has, and makes roo
     expect(await codeOf(call())).toBe("world_full");
 
   expect((await admin.runs.create(plan)).id).toBe(run.id);
+  expect((await archiveOf(admin)).at(-1).type).toBe("end");
   await ann.artifacts.put({ path: "scratch/a", body: "a" });
   const first = await claim(ann);
   await first.put("shared/a", "a");
@@ -65,6 +67,9 @@ test("a world warns, then takes no new work, finishes what it has, and makes roo
     "completed",
     "cancelled",
   ]);
+
+  const erasure = await admin.erasures.create({ secret: "hunter2-9f8e7d6c" });
+  expect((await admin.erasures.get({ id: erasure.id, wait: "20s" })).state).toBe("done");
 
   await admin.worlds.update({ retention: { after: "1h" } });
   await age(world, "25h");
