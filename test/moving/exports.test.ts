@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { everyItem } from "../../src/client/index.ts";
 import { tableNames } from "../../src/kernel/moving/tables.ts";
 import { sqlOn } from "../../src/kernel/sql.ts";
-import { alarmOf, codeOf, finish, newTenant, newWorld, range } from "../harness.ts";
+import { alarmOf, codeOf, finish, newTenant, newWorld, range, skip } from "../harness.ts";
 import { roomStub } from "../room/meeting.ts";
+import { breakDown } from "../tenant/billing.ts";
 import { age, crew, finishedRun } from "../world/keeping/history.ts";
 import { archiveOf, contentsOf, filesUnder, importInto, midRun, tablesIn } from "./archives.ts";
 
@@ -96,6 +97,21 @@ test("an archive is of the moment when its export began, whatever the world does
   for (const stub of [world.stub, world.agentStub(ann.id), roomStub(world, room.id)])
     expect(String(await tablesIn(stub))).not.toContain("snapshot");
   expect(await filesUnder(`${world.tenant.id}/`)).toHaveLength(2);
+});
+
+test("words that were on their way to a room arrive in the copy", async () => {
+  const { world, admin, ann, room } = await midRun();
+  const mend = await breakDown(roomStub(world, room.id), "entries");
+  await ann.rooms.say({ id: room.id, content: "Still there?" });
+  await expect
+    .poll(() => world.query("SELECT 1 FROM outbox WHERE error IS NOT NULL"))
+    .toHaveLength(1);
+  await mend();
+  await world.query("UPDATE outbox SET due_at = ?", Date.now() + 60_000);
+  const copy = await importInto(world.tenant, await archiveOf(admin));
+  skip("1m");
+  const { items } = await copy.admin.rooms.messages({ id: room.id });
+  expect(items.map(({ content }) => content)).toEqual(["Shall we?", "Still there?"]);
 });
 
 test("a table is read in batches, each row once, while rows on both sides of the cursor change", async () => {

@@ -27,12 +27,12 @@ export async function collect(tenant, worlds) {
 }
 
 /** Has a world fail whatever it is asked, until the function that this gives is called. */
-export async function breakDown(stub) {
+export async function breakDown(stub, table = "world") {
   const rename = (from, to) =>
     runInDurableObject(
       stub,
       (_, { storage }) => void storage.sql.exec(`ALTER TABLE ${from} RENAME TO ${to}`),
     );
-  await rename("world", "broken");
-  return () => rename("broken", "world");
+  await rename(table, "broken");
+  return () => rename("broken", table);
 }

@@ -2,7 +2,6 @@ import { base64url } from "jose";
 import { z } from "zod";
 import { annexStub } from "../../kernel/moving/annexes.ts";
 import { sealForArchive } from "../../kernel/moving/secrets.ts";
-import { refuseEnded } from "../../kernel/moving/snapshots.ts";
 import { folderOf, type OpenExport, type RowPlace } from "../../kernel/moving/stages.ts";
 import { refuseCursor } from "../../kernel/pages.ts";
 import { outputOf } from "../../kernel/refusal.ts";
@@ -14,13 +13,13 @@ import {
   type ArchiveLine,
   cell,
   type LineOf,
-  PIECE_BYTES,
   type Unsummed,
 } from "../../protocol/records/archives.ts";
 import type { Handler } from "../input.ts";
 import { ask, worldStub } from "../objects.ts";
 import type { Session } from "../session.ts";
 import { sumOf } from "./checksums.ts";
+import { fileLines, filePlace } from "./files.ts";
 
 const count = z.int().min(0);
 
@@ -30,8 +29,7 @@ const place = z.object({
   /** Set once the object's own line has been given. */
   isOpen: z.boolean().optional(),
   row: z.object({ table: z.string(), key: z.array(cell) }).optional(),
-  /** The last file that is whole, and how much of the next has been given. */
-  file: z.object({ after: z.string(), offset: count }).optional(),
+  file: filePlace.optional(),
   isEnded: z.boolean().optional(),
 });
 type Place = z.infer<typeof place>;
@@ -91,7 +89,8 @@ async function* linesFrom(session: Session, id: string, open: OpenExport, from?:
         index === 0 ? start : { object: start.object + index },
       );
   }
-  yield* fileLines(session.env.ARTIFACTS, folderOf(world), start.file ?? { after: "", offset: 0 });
+  for await (const [line, file] of fileLines(session.env.ARTIFACTS, folderOf(world), start.file))
+    yield [line, { object: 0, file }];
   yield [{ type: "end" }, { object: 0, isEnded: true }];
 }
 
@@ -123,32 +122,4 @@ async function* objectLines(
 function withoutTenancy(line: LineOf<"rows">): LineOf<"rows"> {
   if (line.table !== "world") return line;
   return { ...line, rows: line.rows.map((row) => row.with(line.columns.indexOf("tenancy"), "{}")) };
-}
-
-async function* fileLines(
-  bucket: R2Bucket,
-  prefix: string,
-  from: NonNullable<Place["file"]>,
-): Lines {
-  let { after, offset } = from;
-  let cursor: string | undefined;
-  const query = { prefix, startAfter: prefix + after, limit: limits.archivePartLines };
-  do {
-    const listed = await bucket.list(cursor ? { prefix, cursor } : query);
-    for (const { key, size } of listed.objects) {
-      const name = key.slice(prefix.length);
-      do {
-        const length = Math.min(PIECE_BYTES, size - offset);
-        const piece = await bucket.get(
-          key,
-          size > PIECE_BYTES ? { range: { offset, length } } : {},
-        );
-        const bytes = (await (piece ?? refuseEnded()).bytes()).toBase64();
-        const line = { type: "file", name, size, offset, bytes } as const;
-        [after, offset] = offset + length < size ? [after, offset + length] : [name, 0];
-        yield [line, { object: 0, file: { after, offset } }];
-      } while (offset > 0);
-    }
-    cursor = listed.truncated ? listed.cursor : undefined;
-  } while (cursor);
 }

@@ -11,9 +11,9 @@ import {
   type ArchiveLine,
   archiveLine,
   type LineOf,
-  PIECE_BYTES,
 } from "../../protocol/records/archives.ts";
 import { sumOf } from "./checksums.ts";
+import { storePiece } from "./files.ts";
 
 const MAY_FOLLOW: Record<Progress["last"], ArchiveLine["type"][]> = {
   nothing: ["sharedworld"],
@@ -92,39 +92,5 @@ function jsonIn(text: string): Record<string, unknown> | undefined {
     return Object(JSON.parse(text));
   } catch {
     return undefined;
-  }
-}
-
-/** Gives the file, if more of it is to come. */
-async function storePiece(
-  bucket: R2Bucket,
-  folder: string,
-  { name, size, offset, ...line }: LineOf<"file">,
-  open: Progress["file"],
-): Promise<Progress["file"]> {
-  const bytes = bytesIn(line.bytes);
-  const parts = open?.parts ?? [];
-  const isNext =
-    offset === parts.length * PIECE_BYTES && (!open || (open.name === name && open.size === size));
-  if (!isNext || bytes.length !== Math.min(PIECE_BYTES, size - offset))
-    refuseArchive("It is not the next piece of its file.");
-  const key = folder + name;
-  if (size <= PIECE_BYTES) return void (await bucket.put(key, bytes));
-  const isLast = offset + bytes.length === size;
-  // An earlier try may have completed the upload.
-  if (isLast && (await bucket.head(key))) return undefined;
-  const upload = open
-    ? bucket.resumeMultipartUpload(key, open.upload)
-    : await bucket.createMultipartUpload(key);
-  const sent = [...parts, await upload.uploadPart(parts.length + 1, bytes)];
-  if (isLast) return void (await upload.complete(sent));
-  return { name, size, upload: upload.uploadId, parts: sent };
-}
-
-function bytesIn(base64: string): Uint8Array {
-  try {
-    return Uint8Array.fromBase64(base64);
-  } catch {
-    refuseArchive("Its bytes are not base64.");
   }
 }
