@@ -18,6 +18,15 @@ import { withRetries } from "./retries.ts";
 const SILENCE_MS = 30_000;
 
 /** Its `traceparent`, like a call's, is the W3C trace context of the runs that it starts. */
+/** How much longer the calls may take that have no `wait` to say so. */
+const SLOW: Partial<Record<OperationName, number>> = {
+  "tools.call": limits.toolWaitMs,
+  "exports.create": limits.exportPauseMs,
+  "exports.read": limits.exportIdleMs,
+  "imports.append": limits.exportIdleMs,
+  "imports.finish": limits.exportIdleMs,
+};
+
 export interface Connection extends Traced {
   /** The service's address, such as `http://127.0.0.1:8787`. */
   url: string;
@@ -80,7 +89,7 @@ export async function send<T>(
   if (hasJsonBody(operation)) headers.set("content-type", "application/json");
   const body = hasJsonBody(operation) ? JSON.stringify(rest) : (exchange.bytes ?? null);
   const init = { method: operation.method, headers, body, duplex: "half" };
-  const waitMs = name === "tools.call" ? limits.toolWaitMs : toMs(String(rest.wait)) || 0;
+  const waitMs = SLOW[name] ?? (toMs(String(rest.wait)) || 0);
   const patienceMs = SILENCE_MS + waitMs;
 
   const once = async () => {

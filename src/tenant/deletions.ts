@@ -58,7 +58,7 @@ export function startDeletion(step: Step, by: string, world: Doomed): DeletionRo
 
 function checkConfirmed(confirm: string, name: string): void {
   if (sameName(confirm, name)) return;
-  const message = `must be the name of what is to be deleted, ${quote(name)}; nothing was deleted`;
+  const message = `is ${quote(confirm)}, but this would delete ${quote(name)}; nothing was deleted`;
   refuseField("unacceptable", "confirm", message);
 }
 

@@ -99,6 +99,6 @@ test("the commands export, import and delete, and say what is wrong with a file"
     /^Imported small/,
   );
   expect((await to.client.with({ world: "small" }).worlds.get()).goal).toBe("Stay small.");
-  const deleting = ["worlds", "delete", "--world", "small", "--confirm", "small", "--wait", "30s"];
+  const deleting = ["worlds", "delete", "small", "--confirm", "small", "--wait", "30s"];
   expect(await outputOf(command(to, ...deleting))).toContain("state: deleted");
 }, 60_000);

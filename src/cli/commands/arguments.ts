@@ -82,6 +82,15 @@ export function addArguments(command: Command, name: JsonOperation): void {
   command.usage([...usage, "[options]"].join(" "));
 }
 
+export function addWorldArgument(command: Command): void {
+  command
+    .argument("[world]", "The world's name. The same as --world.")
+    .usage("[world] [options]")
+    .hook("preAction", ({ args: [world] }) => {
+      if (world !== undefined) command.setOptionValueWithSource("world", world, "cli");
+    });
+}
+
 /** The input, with the command's arguments laid over it. */
 export async function withArguments(
   given: Record<string, unknown>,

@@ -11,7 +11,7 @@ import { kebabCase, type SharedFlags, withSharedOptions } from "../flags.ts";
 import { isPage, printReply, type Rows } from "../replies/replies.ts";
 import { printJson } from "../terminal/output.ts";
 import { archiveCommands } from "./archives.ts";
-import { addArguments, withArguments } from "./arguments.ts";
+import { addArguments, addWorldArgument, withArguments } from "./arguments.ts";
 import { getCommand, putCommand } from "./artifacts.ts";
 import { addFieldOptions, readFieldOptions } from "./fields.ts";
 import { inputFields, withBatch } from "./inputs.ts";
@@ -57,6 +57,7 @@ export function operationCommand(name: JsonOperation): Command {
     .description(operation.summary)
     .action(() => call(name, command));
   addArguments(command, name);
+  if (name === "worlds.delete" || name === "worlds.deletion") addWorldArgument(command);
   addFieldOptions(command, flagged);
   if (inputFields(name).length > 0) {
     command.option("--from <file>", "Read the input from YAML or JSON; - is standard input.");

@@ -18,7 +18,7 @@ export const cell = z.union([z.string(), z.number(), z.null()]);
 
 const opening = z.strictObject({
   type: z.literal("sharedworld"),
-  version: count,
+  version: z.literal(ARCHIVE_VERSION),
   id: word,
   name: z.string().max(limits.nameChars),
   exportedAt: time,

@@ -74,7 +74,7 @@ function lineIn(text: string, isFirst: boolean): ArchiveLine {
   const value = jsonIn(text);
   if (isFirst && value?.type !== "sharedworld")
     refuseArchive("This is not a sharedworld archive, which is JSON Lines in UTF-8.");
-  if (isFirst && value?.version !== ARCHIVE_VERSION)
+  if (isFirst && Number(value?.version) > ARCHIVE_VERSION)
     refuseArchive(`This service reads archives of version ${ARCHIVE_VERSION}. Upgrade it.`);
   if (value === undefined) refuseArchive("It is not JSON: the archive is damaged or cut short.");
   // Checked in one pass first, since a fault in each of a million values would be a million issues.
