@@ -19,6 +19,7 @@ const scripts = {
   "example:exchange": () => buildAndEnter("examples/exchange/main.ts", args),
   "example:saas": () => buildAndEnter("examples/saas/main.ts", args),
   drain: () => buildAndEnter("scripts/drain/main.ts", args),
+  cost: () => buildAndEnter("scripts/cost/main.js", args),
   "bench:topology": () => buildAndEnter("bench/topology/main.ts", args),
   docs: () => enter("scripts/reference.ts", args),
   test: () => vitest(args),

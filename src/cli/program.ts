@@ -9,6 +9,7 @@ import { addOperations } from "./commands/operations.ts";
 import { runCommand } from "./commands/run.ts";
 import { shortcutCommands } from "./commands/shortcuts.ts";
 import { sleepCommand } from "./commands/sleep.ts";
+import { smokeCommand } from "./commands/smoke.ts";
 import { statusCommand } from "./commands/status.ts";
 import { whyCommand } from "./commands/why.ts";
 import { workCommand } from "./commands/work.ts";
@@ -37,6 +38,7 @@ export function createProgram(): Command {
     serveCommand(),
     initCommand(),
     doctorCommand(),
+    smokeCommand(),
     applyCommand(),
     runCommand(),
     workCommand(),

@@ -57,7 +57,7 @@ function within<Stub>(env: Bindings, all: Namespace<Stub>, jurisdiction?: Jurisd
 }
 
 /** An object whose every method is `invoke`. It is not a promise, so it has no `then`. */
-function standIn<Shape>(invoke: (method: string, args: unknown[]) => Promise<unknown>): Shape {
+function standIn<Shape>(invoke: (method: string, args: unknown[]) => unknown): Shape {
   const get = (_: object, method: string) =>
     method === "then" ? undefined : (...args: unknown[]) => invoke(method, args);
   return new Proxy({}, { get }) as Shape;

@@ -236,10 +236,12 @@ test("a misspelt option or field is refused, with the right names", async () => 
   const detailOf = async (call) => (await refusal(call)).detail;
   expect(() => createClient({ wrold: "x" })).toThrow(/`wrold` is not an option.* world,/);
   expect(() => admin.with({ tokn: "x" })).toThrow(/`tokn` is not an option.* token,/);
-  expect(() => new TaskFailure("x", { retries: false })).toThrow(/^retries .* retry, retryAt/);
-  expect(await detailOf(admin.work({ roles: ["a"] }, () => "x"))).toMatch(/^roles .* are role,/);
+  expect(() => new TaskFailure("x", { retries: false })).toThrow(
+    /^retries .* retry, reject, retryAt/,
+  );
+  expect(await detailOf(admin.work({ roles: ["a"] }, () => "x"))).toMatch(/^roles .* role,/);
   expect(await detailOf(admin.tasks.list({}, { timeout: 1 }))).toBe(
-    "timeout is not an option; the options are idempotencyKey, signal, retryFor.",
+    "timeout is not an option; the options are idempotencyKey, signal, retryFor, traceparent, tracestate.",
   );
   expect(await detailOf(admin.agents.revoke({ id: "a" }))).toMatch(
     /^id is not a known field; the fields are agent/,

@@ -107,7 +107,11 @@ describe("an outbox row that can never be delivered", () => {
     await other.me.sleep({ until: "1h" });
     await expect.poll(() => alarmOf(world.agentStub(other.id))).not.toBeNull();
 
-    for (const _ of range(limits.deliveryTries)) await tryAgain();
+    await world.query(
+      "UPDATE outbox SET tries = ? WHERE error IS NOT NULL",
+      limits.deliveryTries - 3,
+    );
+    for (const _ of range(5)) await tryAgain();
     expect(await rows()).toMatchObject([{ tries: limits.deliveryTries, due_at: null }]);
     expect(await world.events({ types: ["alert.raised"] })).toMatchObject([
       { data: { reason: "delivery_failed" } },

@@ -6,6 +6,7 @@ import {
   clientFor,
   codeOf,
   fetchService,
+  newWorld,
   operator,
   queryIn,
   refusal,
@@ -87,6 +88,25 @@ test("a pool is there too, and hears of work", async () => {
   const { world } = await clientFor(pool.token).pools.claim({ name: "fleet", wait: "20s" });
   expect(world).toBe("main");
   expect(await placesOf(env.POOLS, `${tenant.id}/${pool.id}`)).toEqual(["eu"]);
+});
+
+test("a world that is imported goes there, and deleting the tenant empties its bucket and frees its name", async () => {
+  const source = await newWorld();
+  await source.admin.artifacts.put({ path: "shared/a.md", body: "Hej" });
+  const tenant = await create("eu");
+  const admin = clientFor(tenant.key);
+  await admin.worlds.import({ archive: source.admin.worlds.export() });
+  expect(await admin.artifacts.text("shared/a.md")).toBe("Hej");
+  expect(await placesOf(env.WORLDS, `${tenant.id}/main`)).toEqual(["eu"]);
+  expect(await keysIn(env.ARTIFACTS, tenant)).toEqual([]);
+
+  const { name } = tenant;
+  expect((await operator.tenants.delete({ name, confirm: name, wait: "20s" })).state).toBe(
+    "deleted",
+  );
+  expect(await keysIn(env.ARTIFACTS_EU, tenant)).toEqual([]);
+  expect((await create(undefined, name)).jurisdiction).toBeNull();
+  expect(await codeOf(admin.worlds.list())).toBe("token_revoked");
 });
 
 test("a tenant that names none is in none", async () => {
