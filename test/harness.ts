@@ -125,13 +125,16 @@ export async function newWorld(charter = {}) {
       Array.fromAsync(everyItem(reader.events.list, { limit: 1000, ...filter })),
     task: (id) => admin.tasks.get({ id }),
     stateOf: async (id) => (await admin.tasks.get({ id })).state,
-    /** Every row of every table. */
+    /** Every row of every table, but for a word on usage that happens to be on its way to the tenant. */
     dump: () =>
       runInDurableObject(stub, (_, { storage: { sql } }) => {
         const tables = sql.exec(
           "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_*'",
         );
-        const rowsOf = (name) => sql.exec(`SELECT * FROM ${name}`).toArray();
+        const rowsOf = (name) =>
+          sql
+            .exec(`SELECT * FROM ${name} ${name === "outbox" ? "WHERE cause != 'usage'" : ""}`)
+            .toArray();
         return Object.fromEntries(tables.toArray().map(({ name }) => [name, rowsOf(name)]));
       }),
     /** Resolves once so many calls are parked. */
