@@ -185,7 +185,13 @@ describe("private space", () => {
 
     const stub = world.agentStub(ann.id);
     const input = { key: "a", value: "secret" };
-    const late = { rule: "memory.set", operation: "memory.set", input, pass: { member: ann.id } };
+    const late = {
+      credential: { kind: "member" },
+      rule: "memory.set",
+      operation: "memory.set",
+      input,
+      pass: { member: ann.id },
+    };
     expect(await stub.call(late)).toMatchObject({ problem: { code: "token_revoked" } });
     await world.passAll("1h");
     for (const table of ["memory", "steps", "checkpoints", "scratch", "idempotency"])
