@@ -39,10 +39,12 @@ async function checkReaders({ world, readers, known, markers }) {
 test("every read operation, stream and brief shows each reader its own secrets and no others (G10)", async () => {
   const planted = await plant();
   const { answered, shown } = await checkReaders(planted);
-  // This world has no partner. The next test's has, and a partner's own call shows no record.
+  // The walk has no operator, export or deletion, and this world no partner.
+  // The next test's has, and a partner's own call shows no record.
   const unanswered = reads.filter(
     (name) =>
-      !answered.has(name) && !/^(partners|exchanges|erasures.get|exports|\w+.deletion)/.test(name),
+      !answered.has(name) &&
+      !/^(partners|exchanges|erasures.get|exports|tenants|worlds.deletion)/.test(name),
   );
   expect(unanswered, "operations that the walk never called rightly").toEqual([]);
   expect(
