@@ -17,6 +17,9 @@ export interface Tenancy {
   webhook: TenantWebhook | null;
 }
 
+/** Each world has the tenant's webhook as one of its own, under this name. */
+export const TENANT_WEBHOOK = "tenant";
+
 export interface TenantWebhook {
   url: string;
   events: string[];

@@ -14,12 +14,12 @@ import { post } from "../../kernel/outbox.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import type { Sql } from "../../kernel/sql.ts";
 import type { Step } from "../../kernel/step.ts";
+import { TENANT_WEBHOOK } from "../../kernel/tenancy.ts";
 import type { Program } from "../../kernel/write-path.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { LostSecret } from "../../protocol/records/archives.ts";
 import type { World } from "../context.ts";
 import { emit } from "../log/append.ts";
-import { TENANTS } from "../webhooks/commands.ts";
 import { adoptWorld } from "./adopting.ts";
 import { LIVE_ANNEXES, ownerOf } from "./annexes.ts";
 import { restorePostings } from "./indexing.ts";
@@ -110,7 +110,7 @@ function lostSecrets(sql: Sql): LostSecret[] {
      UNION ALL SELECT 'hosting', name FROM hostings JOIN members ON id = member WHERE instr(keys, ?2)
      UNION ALL SELECT 'remote', name FROM remotes JOIN members ON id = member WHERE instr(credential, ?2)
      LIMIT ?3`,
-    ...[ARCHIVED, `"${ARCHIVED}v`, limits.pageItems, TENANTS],
+    ...[ARCHIVED, `"${ARCHIVED}v`, limits.pageItems, TENANT_WEBHOOK],
   );
 }
 

@@ -3,7 +3,7 @@ import { checkEventTypes } from "../../kernel/event-types.ts";
 import { pageOf } from "../../kernel/pages.ts";
 import { refuse, refuseField } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import type { TenantWebhook } from "../../kernel/tenancy.ts";
+import { TENANT_WEBHOOK, type TenantWebhook } from "../../kernel/tenancy.ts";
 import { isSealedBy } from "../../kernel/vault.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
@@ -30,7 +30,7 @@ const webhooks = declaredIn<WebhookRow>("webhooks");
 const isFor =
   ({ kind, id, credential }: Caller) =>
   (row: WebhookRow) =>
-    kind === "tenant" ? !("world" in credential && row.name === TENANTS) : row.owner === id;
+    kind === "tenant" ? !("world" in credential && row.name === TENANT_WEBHOOK) : row.owner === id;
 
 /** It sends what its owner may see. Declared again, it goes on from where it was, to the new address. */
 export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
@@ -38,11 +38,8 @@ export const putWebhook: Rule<"webhooks.put"> = (world, caller, input) => {
   return declare(world, caller, input);
 };
 
-/** Each world has the tenant's webhook as one of its own, under this name. */
-export const TENANTS = "tenant";
-
 function checkOwn(name: string): void {
-  if (foldName(name) === TENANTS)
+  if (foldName(name) === TENANT_WEBHOOK)
     refuseField(
       "name_taken",
       "name",
@@ -51,11 +48,11 @@ function checkOwn(name: string): void {
 }
 
 export function keepTenantWebhook(world: World, webhook: TenantWebhook | null): void {
-  const old = webhooks.find(world, TENANTS);
+  const old = webhooks.find(world, TENANT_WEBHOOK);
   if (webhook) {
     const { url, events, secret, by } = webhook;
     const { id } = declare(world, tenantStandIn(world, by), {
-      name: TENANTS,
+      name: TENANT_WEBHOOK,
       url,
       events,
       secret,
@@ -77,7 +74,7 @@ function declare(world: World, caller: Caller, input: RuleInput<"webhooks.put">)
   const old = webhooks.find(world, name);
   if (old && !isFor(caller)(old))
     refuseField("name_taken", "name", "is that of another's webhook; choose another");
-  if (old?.agent !== agent && agent === null && name !== TENANTS)
+  if (old?.agent !== agent && agent === null && name !== TENANT_WEBHOOK)
     webhooks.checkRoom(world, "eventWebhooks", "agent IS NULL");
   if (old?.agent !== agent && agent !== null)
     webhooks.checkRoom(world, "webhooksPerAgent", "agent = ?", agent);
