@@ -23,6 +23,7 @@ export function RoomView({ id }: { id: string }) {
   const closing = room?.state === "open" && (
     <Action
       label="Close the room"
+      calls="rooms.close"
       kind="danger"
       ask="Close the room?"
       run={({ decision }) => client.rooms.close({ id, decision })}

@@ -60,12 +60,20 @@ export function Schedules() {
                   ),
                 Actions: ({ name, state }) => (
                   <>
-                    <Action label="Run now" run={() => fire(name)} />
+                    <Action label="Run now" calls="schedules.run" run={() => fire(name)} />
                     {state === "active" && (
-                      <Action label="Pause" run={() => schedules.pause({ name })} />
+                      <Action
+                        label="Pause"
+                        calls="schedules.pause"
+                        run={() => schedules.pause({ name })}
+                      />
                     )}
                     {state === "paused" && (
-                      <Action label="Resume" run={() => schedules.resume({ name })} />
+                      <Action
+                        label="Resume"
+                        calls="schedules.resume"
+                        run={() => schedules.resume({ name })}
+                      />
                     )}
                   </>
                 ),

@@ -101,6 +101,7 @@ export function Sides({
               <div class="row foot">
                 <Action
                   label="Uphold this side"
+                  calls="disputes.settle"
                   ask={`Uphold “${label}”?`}
                   run={({ reason }) => client.disputes.settle({ id: settles, upholds, reason })}
                 >

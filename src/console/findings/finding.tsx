@@ -78,6 +78,7 @@ function Judging({ finding: { id, status, stale } }: { finding: Finding }) {
       {(status !== "accepted" || stale) && (
         <Action
           label="Accept"
+          calls="findings.accept"
           ask="Accept this finding as a basis for work?"
           run={({ reason }) => findings.accept({ id, reason })}
         >
@@ -86,6 +87,7 @@ function Judging({ finding: { id, status, stale } }: { finding: Finding }) {
       )}
       <Action
         label="Reject"
+        calls="findings.reject"
         kind="danger"
         ask="Reject this finding?"
         run={({ reason }) => findings.reject({ id, reason })}

@@ -1,15 +1,19 @@
 import { createContext } from "preact";
+import { useContext } from "preact/hooks";
 import {
   type Client,
   type Dispute,
   type Input,
   isRefusal,
+  type Me,
   type Member,
+  type OperationName,
   type Task,
 } from "../../client/index.ts";
 import { sameName } from "../../protocol/names.ts";
 import { fieldOf } from "../format.ts";
 import { firstOf, type Loading, ofTypes, type Some, useQuery } from "../query.ts";
+import { useSession } from "../session.ts";
 import { useWorld } from "../world.ts";
 
 /** Of each sort. More come into view as these are dealt with. */
@@ -21,6 +25,8 @@ export interface Needs {
   disputes: Dispute[];
   blocked: Task[];
   members: Member[];
+  /** Unset for a tenant key. */
+  me: Me | undefined;
   count: number;
   hasMore: boolean;
 }
@@ -29,9 +35,17 @@ export const NeedsContext = createContext<Loading<Needs>>({ data: undefined, err
 
 export function useNeeds(): Loading<Needs> {
   const { client } = useWorld();
-  return useQuery(() => needsIn(client), [], {
-    on: ofTypes("task.", "run.", "dispute.", "agent."),
+  const { member } = useSession();
+  return useQuery(async () => needsIn(client, member && (await client.me.get({}))), [], {
+    on: ofTypes("task.", "run.", "dispute.", "agent.", "world."),
   });
+}
+
+/** Whether the signed-in role has an operation. The service still judges each call. */
+export function useMay(): (operation: OperationName) => boolean {
+  const { member } = useSession();
+  const me = useContext(NeedsContext).data?.me;
+  return (operation) => !member || !!me?.reach.operations.includes(operation);
 }
 
 export function isAddressedTo({ assignee, role, skill }: Task, member: Member): boolean {
@@ -46,7 +60,7 @@ export function isAddressedTo({ assignee, role, skill }: Task, member: Member): 
 }
 
 /** What is addressed to agents is theirs, and a question to a partner is addressed to no member at all. */
-export function isForPeople(task: Task, members: Member[]): boolean {
+function isForPeople(task: Task, members: Member[]): boolean {
   if (task.state !== "ready" || task.stopping) return false;
   if (task.needs !== null) return task.needs === "person";
   if (!["question", "approval", "arbitration", "review"].includes(task.kind)) return false;
@@ -57,6 +71,12 @@ export function isForPeople(task: Task, members: Member[]): boolean {
   return people.length > 0 || addressed.length === 0 || (task.role ?? task.skill) === null;
 }
 
+/** A tenant key can answer for any person, and a member only for itself. */
+export function isForYou(task: Task, { members, me }: Pick<Needs, "members" | "me">): boolean {
+  const isMine = !me || (isAddressedTo(task, me) && (task.needs ?? me.kind) === me.kind);
+  return isMine && isForPeople(task, members);
+}
+
 /** A role may not be let to read a list, and then there is nothing in it for its member. */
 const orNone = <Item>(some: Promise<Some<Item>>) =>
   some.catch((error: unknown): Some<Item> => {
@@ -64,28 +84,32 @@ const orNone = <Item>(some: Promise<Some<Item>>) =>
     throw error;
   });
 
-export async function needsIn(client: Client): Promise<Needs> {
+export async function needsIn(client: Client, me?: Me): Promise<Needs> {
   const tasks = (filter: Input<"tasks.list">) =>
     orNone(firstOf((paging) => client.tasks.list({ ...filter, ...paging }), MOST));
   const disputesIn = (state: Dispute["state"]) =>
     orNone(firstOf((paging) => client.disputes.list({ state, ...paging }), MOST));
+  const may = (operation: OperationName) => !me || me.reach.operations.includes(operation);
   const kinds = ["approval", "question", "arbitration", "review"] as const;
   const [members, ready, blocked, disputed] = await Promise.all([
     orNone(firstOf(client.agents.list, MEMBERS_READ)),
     Promise.all(kinds.map((kind) => tasks({ state: "ready", kind }))),
-    Promise.all([tasks({ state: "blocked" }), tasks({ state: "blocked", kind: "group" })]),
-    Promise.all([disputesIn("open"), disputesIn("unresolved")]),
+    may("tasks.unblock")
+      ? Promise.all([tasks({ state: "blocked" }), tasks({ state: "blocked", kind: "group" })])
+      : [],
+    may("disputes.settle") ? Promise.all([disputesIn("open"), disputesIn("unresolved")]) : [],
   ]);
   const itemsOf = <Item>(lists: Some<Item>[]) => lists.flatMap(({ items }) => items);
   // A dispute is settled on its own card, which shows its sides.
   const asked = itemsOf(ready).filter(
-    (task) => isForPeople(task, members.items) && fieldOf(task.input, "sides") === undefined,
+    (task) =>
+      isForYou(task, { members: members.items, me }) && fieldOf(task.input, "sides") === undefined,
   );
   const disputes = itemsOf(disputed).filter(
     ({ state, step }) => state === "unresolved" || step === "person",
   );
   return {
-    ...{ asked, disputes, blocked: itemsOf(blocked), members: members.items },
+    ...{ asked, disputes, blocked: itemsOf(blocked), members: members.items, me },
     count: asked.length + disputes.length + itemsOf(blocked).length,
     hasMore: [...ready, ...blocked, ...disputed].some(({ hasMore }) => hasMore),
   };

@@ -1,11 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { OperationName } from "../../client/index.ts";
+import { useMay } from "../needs/finding.ts";
 import { Verbatim } from "./basics.tsx";
 import { Form, useDoing, type Values } from "./form.tsx";
 import { Problem } from "./page.tsx";
 
 interface Props {
   label: string;
+  /** A member whose role lacks this operation is not offered the action. */
+  calls?: OperationName;
   /** With this, it asks first. The children are the dialog's fields. */
   ask?: string;
   children?: ComponentChildren;
@@ -22,10 +26,12 @@ export class Secret {
   }
 }
 
-export function Action({ label, ask, children, kind, run }: Props) {
+export function Action({ label, calls, ask, children, kind, run }: Props) {
   const [isOpen, setOpen] = useState(false);
   const [secret, setSecret] = useState<Secret>();
   const { isBusy, error, act } = useDoing();
+  const may = useMay();
+  if (calls && !may(calls)) return null;
   const close = () => {
     setOpen(false);
     setSecret(undefined);

@@ -2,7 +2,7 @@ import { useContext, useEffect, useRef } from "preact/hooks";
 import { isFinal, type Task } from "../../client/index.ts";
 import { words } from "../format.ts";
 import { Answer } from "../needs/answering.tsx";
-import { isForPeople, NeedsContext } from "../needs/finding.ts";
+import { isForYou, NeedsContext } from "../needs/finding.ts";
 import { Grounds } from "../needs/needs.tsx";
 import { Badge, bullets, Facts, Time, verbatim } from "../parts/basics.tsx";
 import { Loaded, Part } from "../parts/page.tsx";
@@ -58,9 +58,9 @@ export function TaskPanel({ id }: { id: string }) {
 
 function Details({ task }: { task: Task }) {
   const { to } = useWorld();
-  const members = useContext(NeedsContext).data?.members;
+  const needs = useContext(NeedsContext).data;
   const { id, state, result, budget, requests } = task;
-  const needsYou = members && isForPeople(task, members);
+  const needsYou = needs && isForYou(task, needs);
   return (
     <>
       <div class="row">

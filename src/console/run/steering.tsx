@@ -22,12 +22,18 @@ export function Steering({ task }: { task: Task }) {
     if (state === "completed" && !task.stale) return null;
     return (
       <>
-        <Action label={`Retry the ${what}`} ask={`Retry “${title}”?`} run={retry}>
+        <Action
+          label={`Retry the ${what}`}
+          calls="tasks.retry"
+          ask={`Retry “${title}”?`}
+          run={retry}
+        >
           {ADVICE}
         </Action>
         {task.stale && task.kind !== "group" && (
           <Action
             label="It still holds"
+            calls="tasks.reaffirm"
             ask="Say that this stale result still holds?"
             run={() => tasks.reaffirm({ id })}
           />
@@ -41,11 +47,13 @@ export function Steering({ task }: { task: Task }) {
       {state === "blocked" && <Unblock task={task} />}
       <Action
         label={paused ? "Resume" : "Pause"}
+        calls={paused ? "tasks.resume" : "tasks.pause"}
         run={() => (paused ? tasks.resume({ id }) : tasks.pause({ id }))}
       />
       {task.kind !== "group" && task.kind !== "room" && (
         <Action
           label="Reassign"
+          calls="tasks.reassign"
           ask={`Reassign “${title}”?`}
           run={({ role, assignee, advice }) => tasks.reassign({ id, role, assignee, advice })}
         >
@@ -57,6 +65,7 @@ export function Steering({ task }: { task: Task }) {
       )}
       <Action
         label={`Cancel the ${what}`}
+        calls="tasks.cancel"
         kind="danger"
         ask={`Cancel “${title}”?`}
         run={({ reason }) => tasks.cancel({ id, reason })}
@@ -78,7 +87,13 @@ function Unblock({ task: { id, title, blocked } }: { task: Task }) {
       happened: happened ? happened === "Yes" : undefined,
     });
   return (
-    <Action label="Unblock" kind="primary" ask={`Let “${title}” go on?`} run={run}>
+    <Action
+      label="Unblock"
+      calls="tasks.unblock"
+      kind="primary"
+      ask={`Let “${title}” go on?`}
+      run={run}
+    >
       {blocked?.reason === "effect_unconfirmed" && (
         <>
           <p>{blocked.detail}</p>

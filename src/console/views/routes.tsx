@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import type { OperationName } from "../../client/index.ts";
 import { Agents } from "../agents/agents.tsx";
 import { RoomView } from "../agents/room.tsx";
 import { Rooms } from "../agents/rooms.tsx";
@@ -17,18 +18,26 @@ import { Runs } from "./runs.tsx";
 import { Tokens } from "./tokens.tsx";
 import { Webhooks } from "./webhooks.tsx";
 
-/** `also` are the other first parts of an address that belong to the section. */
-export const SECTIONS = [
+interface Section {
+  path: string;
+  label: string;
+  /** The other first parts of an address that belong to it. */
+  also?: string[];
+  /** A member whose role lacks this operation is not shown it. */
+  reads?: OperationName;
+}
+
+export const SECTIONS: Section[] = [
   { path: "", label: "Runs", also: ["runs", "tasks", "start"] },
   { path: "needs", label: "Needs you" },
-  { path: "findings", label: "Findings", also: ["disputes", "trail"] },
-  { path: "artifacts", label: "Artifacts" },
-  { path: "agents", label: "Agents" },
-  { path: "schedules", label: "Schedules" },
-  { path: "rooms", label: "Rooms" },
+  { path: "findings", label: "Findings", also: ["disputes", "trail"], reads: "findings.list" },
+  { path: "artifacts", label: "Artifacts", reads: "artifacts.list" },
+  { path: "agents", label: "Agents", reads: "agents.activity" },
+  { path: "schedules", label: "Schedules", reads: "schedules.list" },
+  { path: "rooms", label: "Rooms", reads: "rooms.list" },
   { path: "events", label: "Events" },
-  { path: "tokens", label: "Tokens", isTenants: true },
-  { path: "webhooks", label: "Webhooks" },
+  { path: "tokens", label: "Tokens", reads: "keys.list" },
+  { path: "webhooks", label: "Webhooks", reads: "webhooks.list" },
 ];
 
 export function sectionOf([first = ""]: string[]): string | undefined {

@@ -1,7 +1,7 @@
 import { useContext } from "preact/hooks";
 import { isFinal, type Run } from "../../client/index.ts";
 import { duration, number, spend, sumOf, words } from "../format.ts";
-import { NeedsContext } from "../needs/finding.ts";
+import { NeedsContext, useMay } from "../needs/finding.ts";
 import { Action } from "../parts/action.tsx";
 import { Badge, Empty, Progress, Stat, Time, Verbatim } from "../parts/basics.tsx";
 import { Field } from "../parts/form.tsx";
@@ -14,6 +14,7 @@ const DAY_MS = 86_400_000;
 
 export function Runs() {
   const { client, to } = useWorld();
+  const may = useMay();
   const shown = useShown(50);
   const freshness = { on: ofTypes("run.", "task."), everyMs: USAGE_MS };
   const runs = useQuery(() => firstOf(client.runs.list, shown), [shown], freshness);
@@ -21,6 +22,7 @@ export function Runs() {
     <>
       <Action
         label="Stop the world"
+        calls="worlds.stop"
         kind="danger"
         ask="Stop the world?"
         run={({ reason }) => client.worlds.stop({ reason })}
@@ -28,9 +30,11 @@ export function Runs() {
         <p>No work starts, and every live attempt is told to stop. Resuming undoes it.</p>
         <Field name="reason" label="Reason" />
       </Action>
-      <a class="button primary" href={to("start")}>
-        Start a run
-      </a>
+      {may("runs.create") && (
+        <a class="button primary" href={to("start")}>
+          Start a run
+        </a>
+      )}
     </>
   );
   return (

@@ -1,11 +1,12 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { isRefusal } from "../../client/index.ts";
 import { type Connection, Live } from "../live.ts";
-import { NeedsContext, useNeeds } from "../needs/finding.ts";
+import { NeedsContext, useMay, useNeeds } from "../needs/finding.ts";
 import { Action } from "../parts/action.tsx";
 import { Page, Problem } from "../parts/page.tsx";
 import { pathsIn } from "../paths.ts";
 import { ofTypes, useQuery } from "../query.ts";
+import { reveal } from "../reveal.ts";
 import { clientFor, useSession } from "../session.ts";
 import { useWorld, WorldContext } from "../world.ts";
 import { Frame } from "./frame.tsx";
@@ -56,15 +57,9 @@ const STANDINGS = {
 
 function Inside({ view }: { view: string[] }) {
   const { name, to } = useWorld();
-  const { member, signOut } = useSession();
+  const { signOut } = useSession();
   const { connection, refusal } = useConnection();
   const needs = useNeeds();
-  // On a phone the sections are a strip that scrolls.
-  useEffect(() => {
-    document
-      .querySelector(".sections [aria-current]")
-      ?.scrollIntoView({ inline: "center", block: "nearest" });
-  }, [view[0]]);
   useEffect(() => {
     if (isRefusal(refusal) && refusal.status === 401) signOut(refusal.message);
   }, [refusal, signOut]);
@@ -89,27 +84,39 @@ function Inside({ view }: { view: string[] }) {
       </span>
     </>
   );
-  const nav = (
-    <nav class="sections" aria-label="Sections">
-      {SECTIONS.filter((one) => !(member && one.isTenants)).map(({ path, label }) => (
-        <a key={path} href={to(path)} aria-current={sectionOf(view) === path ? "page" : undefined}>
+  return (
+    <NeedsContext.Provider value={needs}>
+      <Frame place={place} nav={<Sections current={sectionOf(view)} />}>
+        {refusal !== undefined && <Problem error={refusal} />}
+        {connection === "lost" && refusal === undefined && (
+          <p class="notice tone-bad">
+            The service cannot be reached, so this may be out of date. It will catch up by itself.
+          </p>
+        )}
+        <Stopped />
+        {viewAt(view)}
+      </Frame>
+    </NeedsContext.Provider>
+  );
+}
+
+function Sections({ current }: { current: string | undefined }) {
+  const { to } = useWorld();
+  const may = useMay();
+  const count = useContext(NeedsContext).data?.count;
+  const sections = SECTIONS.filter(({ reads }) => !reads || may(reads));
+  // On a phone they are a strip that scrolls.
+  const strip = useRef<HTMLElement>(null);
+  useEffect(() => reveal(strip.current, "[aria-current]"), [current, count, sections.length]);
+  return (
+    <nav ref={strip} class="sections" aria-label="Sections">
+      {sections.map(({ path, label }) => (
+        <a key={path} href={to(path)} aria-current={current === path ? "page" : undefined}>
           {label}
-          {path === "needs" && !!needs.data?.count && <span class="count">{needs.data.count}</span>}
+          {path === "needs" && !!count && <span class="count">{count}</span>}
         </a>
       ))}
     </nav>
-  );
-  return (
-    <Frame place={place} nav={nav}>
-      {refusal !== undefined && <Problem error={refusal} />}
-      {connection === "lost" && refusal === undefined && (
-        <p class="notice tone-bad">
-          The service cannot be reached, so this may be out of date. It will catch up by itself.
-        </p>
-      )}
-      <Stopped />
-      <NeedsContext.Provider value={needs}>{viewAt(view)}</NeedsContext.Provider>
-    </Frame>
   );
 }
 
@@ -121,7 +128,7 @@ function Stopped() {
   return (
     <div class="notice tone-warn row spread">
       <span>The world is stopped, so no work starts: {stopped.reason}</span>
-      <Action label="Resume the world" run={() => client.worlds.resume({})} />
+      <Action label="Resume the world" calls="worlds.resume" run={() => client.worlds.resume({})} />
     </div>
   );
 }

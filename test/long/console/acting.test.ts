@@ -183,3 +183,15 @@ test("it says when the server is away, and catches up without a reload", async (
   await shows(page.getByRole("status"), "Live");
   expect(await page.evaluate(() => window.isSamePage)).toBe(true);
 });
+
+test("a member is offered only what its role may do, and asked only what it may answer", async () => {
+  const world = await newWorld("limited");
+  const { run, ada } = await buildScene(world);
+  const page = await enter(ada, "needs");
+  await settled(page);
+  expect(await page.getByRole("button", { name: /Approve|Unblock|Uphold/ }).count()).toBe(0);
+  expect(await page.getByRole("link", { name: /Agents|Tokens|Webhooks/ }).count()).toBe(0);
+  await page.goto(`${shared.server.url}/console/w/limited/runs/${run.id}`);
+  await shows(page, "Cancel the run");
+  expect(await page.getByRole("button", { name: "Pause" }).count()).toBe(0);
+});
