@@ -1,7 +1,8 @@
 import type { Measures } from "../../client/index.ts";
 import { duration, percent } from "../format.ts";
 import { Empty, Stat } from "../parts/basics.tsx";
-import { Filter, Loaded, Section } from "../parts/page.tsx";
+import { Loaded, Section } from "../parts/page.tsx";
+import { RunFilter } from "../parts/run-filter.tsx";
 import { ofTypes, useChoices, useQuery } from "../query.ts";
 import { useWorld } from "../world.ts";
 
@@ -15,7 +16,7 @@ export function Coupling() {
     id ? client.runs.measures({ id, samples: 0 }) : client.worlds.measures({ samples: 0 });
   const query = useQuery(load, [id], { on: ofTypes("run.ended") });
   return (
-    <Section title="How much they share" actions={<Filter name="run" label="A run's id" />}>
+    <Section title="How much they share" actions={<RunFilter />}>
       <Loaded query={query}>
         {({ coupling, independence, latency, propagation, duplicates }) =>
           coupling.pairs.length === 0 ? (

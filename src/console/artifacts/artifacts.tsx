@@ -1,7 +1,7 @@
 import type { Artifact } from "../../client/index.ts";
 import { bytes, counted } from "../format.ts";
 import { Empty, Verbatim } from "../parts/basics.tsx";
-import { Filter, Loaded, More, Page, useShown } from "../parts/page.tsx";
+import { Loaded, More, Page, Search, useShown } from "../parts/page.tsx";
 import { firstOf, ofTypes, useChoices, useQuery } from "../query.ts";
 import { useWorld } from "../world.ts";
 import { FileView } from "./file.tsx";
@@ -16,7 +16,7 @@ export function Artifacts() {
   const load = () => firstOf((paging) => client.artifacts.list({ prefix, ...paging }), shown);
   const files = useQuery(load, [prefix, shown], { on: ofTypes("artifact.") });
   return (
-    <Page title="Artifacts" actions={<Filter name="prefix" label="Paths that start with" />}>
+    <Page title="Artifacts" actions={<Search name="prefix" label="Paths that start with" />}>
       <Loaded query={files}>
         {({ items, hasMore }) =>
           items.length === 0 && !path ? (

@@ -3,6 +3,7 @@ import { findingKind, findingStatus } from "../../protocol/records/findings.ts";
 import { counted, percent } from "../format.ts";
 import { Badge, Time } from "../parts/basics.tsx";
 import { Filter, Loaded, More, Page, Tabs, useShown } from "../parts/page.tsx";
+import { RunFilter } from "../parts/run-filter.tsx";
 import { Table } from "../parts/table.tsx";
 import { firstOf, ofTypes, useChoices, useQuery } from "../query.ts";
 import { useWorld } from "../world.ts";
@@ -50,7 +51,7 @@ export function Findings() {
       <Filter name="status" label="Status" options={findingStatus.options} />
       <Filter name="kind" label="Kind" options={findingKind.options} />
       <Filter name="freshness" label="Freshness" options={["fresh", "stale"]} />
-      <Filter name="run" label="A run's id" />
+      <RunFilter />
     </>
   );
   return (

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
 import { messageOf } from "../format.ts";
 import { type Loading, useChoices } from "../query.ts";
 
@@ -73,7 +74,7 @@ export function Fold({ title, children }: Headed) {
 
 export function Problem({ error }: { error: unknown }) {
   return (
-    <p class="notice tone-bad" role="alert">
+    <p class="notice tone-bad prose" role="alert">
       {messageOf(error)}
     </p>
   );
@@ -104,31 +105,54 @@ export function Tabs(props: {
   );
 }
 
-/** A choice that is kept in the address, under `name`. With no options it takes text. */
-export function Filter(props: { name: string; label: string; options?: readonly string[] }) {
-  const { name, label, options } = props;
+/** A choice that is kept in the address, under `name`. Each option is a value, or a value and its label. */
+export function Filter(props: {
+  name: string;
+  label: string;
+  options: readonly (string | [value: string, label: string])[];
+}) {
+  const { name, label } = props;
   const { given, choose } = useChoices();
-  const value = given[name] ?? "";
-  const set = (event: { currentTarget: { value: string } }) =>
-    choose({ [name]: event.currentTarget.value.trim(), show: undefined });
-  if (!options)
-    return (
-      <input
-        key={value}
-        type="search"
-        aria-label={label}
-        placeholder={label}
-        defaultValue={value}
-        onChange={set}
-      />
-    );
+  const options = props.options.map((one) => (typeof one === "string" ? [one, one] : one));
   return (
-    <select aria-label={label} value={value} onChange={set}>
+    <select
+      class="filter"
+      aria-label={label}
+      value={given[name] ?? ""}
+      onChange={({ currentTarget }) => choose({ [name]: currentTarget.value, show: undefined })}
+    >
       <option value="">{label}: any</option>
-      {options.map((option) => (
-        <option key={option}>{option}</option>
+      {options.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
       ))}
     </select>
+  );
+}
+
+const TYPING_MS = 250;
+
+/** Text that is kept in the address, under `name`, whenever typing pauses. */
+export function Search({ name, label }: { name: string; label: string }) {
+  const { given, href } = useChoices();
+  const { route } = useLocation();
+  const value = given[name] ?? "";
+  const [text, setText] = useState(value);
+  useEffect(() => setText((typed) => (typed.trim() === value ? typed : value)), [value]);
+  const next = text.trim() !== value && href({ [name]: text.trim(), show: undefined });
+  useEffect(() => {
+    const timer = next ? setTimeout(() => route(next, true), TYPING_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [next, route]);
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={text}
+      onInput={({ currentTarget }) => setText(currentTarget.value)}
+    />
   );
 }
 

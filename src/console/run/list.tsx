@@ -3,7 +3,7 @@ import type { GraphNode } from "../../client/index.ts";
 import { taskKind, taskState } from "../../protocol/records/tasks.ts";
 import { counted } from "../format.ts";
 import { Badge } from "../parts/basics.tsx";
-import { Filter, More, useShown } from "../parts/page.tsx";
+import { Filter, More, Search, useShown } from "../parts/page.tsx";
 import { Table } from "../parts/table.tsx";
 import { useChoices } from "../query.ts";
 import { groupsOf } from "./layout.ts";
@@ -26,7 +26,7 @@ export function TaskList({ all, shown }: { all: GraphNode[]; shown: GraphNode[] 
   return (
     <div class="stack">
       <div class="row">
-        <Filter name="find" label="Find a task" />
+        <Search name="find" label="Find a task" />
         <Filter name="state" label="State" options={taskState.options} />
         <Filter
           name="kind"

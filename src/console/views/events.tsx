@@ -1,8 +1,9 @@
 import type { Client, WorldEvent } from "../../client/index.ts";
 import { eventTypes } from "../../protocol/records/events.ts";
 import { clock } from "../format.ts";
-import { Filter, Loaded, More, Page, useShown } from "../parts/page.tsx";
+import { Filter, Loaded, More, Page, Search, useShown } from "../parts/page.tsx";
 import { Reference } from "../parts/reference.tsx";
+import { RunFilter } from "../parts/run-filter.tsx";
 import { Table } from "../parts/table.tsx";
 import { useChoices, useQuery } from "../query.ts";
 import { useWorld } from "../world.ts";
@@ -22,8 +23,8 @@ export function Events() {
   const filters = (
     <>
       <Filter name="type" label="Type" options={[...GROUPS, ...TYPES]} />
-      <Filter name="run" label="A run's id" />
-      <Filter name="subject" label="A subject's id or path" />
+      <RunFilter />
+      <Search name="subject" label="Subject id or path" />
     </>
   );
   const about = before && (

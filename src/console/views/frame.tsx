@@ -22,15 +22,17 @@ export function Frame({ place, nav, children }: Props) {
           <span>sharedworld</span>
         </a>
         {place}
-        <details class="account">
-          <summary>{member?.name ?? "Tenant"}</summary>
-          <div class="card stack">
+        <button type="button" class="quiet account" popovertarget="account">
+          <span class="clipped">{member?.name ?? "Tenant"}</span>
+        </button>
+        <div id="account" class="card" popover="auto">
+          <div class="stack">
             <ThemeChoice />
             <button type="button" onClick={() => signOut()}>
               Sign out
             </button>
           </div>
-        </details>
+        </div>
       </header>
       {nav}
       <main>{children}</main>

@@ -1,7 +1,7 @@
 import { counted, spend, sumOf } from "../format.ts";
 import { needsIn } from "../needs/finding.ts";
 import { Badge, Empty, Progress, Verbatim } from "../parts/basics.tsx";
-import { Filter, Loaded, More, Page, useShown } from "../parts/page.tsx";
+import { Loaded, More, Page, Search, useShown } from "../parts/page.tsx";
 import { pathsIn } from "../paths.ts";
 import { firstOf, useChoices, useQuery } from "../query.ts";
 import { clientFor, useSession } from "../session.ts";
@@ -23,7 +23,7 @@ export function Worlds() {
   const worlds = useQuery(() => firstOf(list, shown), [shown, sought], { everyMs: REFRESH_MS });
   return (
     <Frame>
-      <Page title="Worlds" actions={<Filter name="name" label="Find a world" />}>
+      <Page title="Worlds" actions={<Search name="name" label="Find a world" />}>
         {worlds.data && worlds.error !== undefined && (
           <p class="notice tone-bad">The service cannot be reached, so this may be out of date.</p>
         )}

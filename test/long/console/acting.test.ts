@@ -195,3 +195,28 @@ test("a member is offered only what its role may do, and asked only what it may 
   await shows(page, "Cancel the run");
   expect(await page.getByRole("button", { name: "Pause" }).count()).toBe(0);
 });
+
+test("by keyboard, Tab starts at the top, a search keeps the focus, and Escape closes the menu", async () => {
+  const { admin } = await newWorld("typed");
+  const tasks = ["Read", "Write"].map((title) => ({ key: title, title }));
+  const run = await admin.runs.create({ title: "Two steps", tasks });
+  const page = await enter(admin, `runs/${run.id}/list`);
+  await settled(page);
+  await page.keyboard.press("Tab");
+  expect(await page.locator(":focus").textContent()).toBe("Skip to the content");
+
+  await page.getByLabel("Find a task").pressSequentially("wri");
+  await shows(page, /^1 task$/);
+  await page.keyboard.type("ng");
+  await shows(page, /^0 tasks$/);
+  expect(page.url()).toContain("find=wring");
+
+  await page.getByRole("button", { name: "Tenant" }).press("Enter");
+  await shows(page, "Sign out");
+  await page.keyboard.press("Escape");
+  await page.getByText("Sign out").waitFor({ state: "hidden" });
+
+  await page.getByRole("link", { name: "Events" }).click();
+  await page.getByLabel("Run", { exact: true }).selectOption(run.id);
+  await page.waitForURL(/run=r_/);
+});
