@@ -7,7 +7,7 @@ const TONES = {
   busy: "running awake working open",
   ready: "ready proposed draft",
   check: "verifying sealed",
-  warn: "blocked partial stale disputed paused pending unresolved stopping high medium lease_expired",
+  warn: "needs_you blocked partial stale disputed paused pending unresolved stopping high medium lease_expired",
   bad: "failed rejected refused revoked disabled stopped critical",
 };
 

@@ -1,10 +1,12 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { GraphNode } from "../../client/index.ts";
-import { counted } from "../format.ts";
+import { counted, words } from "../format.ts";
 import { Badge, countsOf, countsText, toneOf } from "../parts/basics.tsx";
 import { useChoices } from "../query.ts";
+import { reveal } from "../reveal.ts";
 import { useWorld } from "../world.ts";
 import { type Box, draw } from "./layout.ts";
+import type { ShownNode } from "./nodes.ts";
 
 const ZOOM = { least: 0.3, fitted: 0.7, most: 1.5, step: 1.25 };
 
@@ -13,7 +15,7 @@ interface Props {
   /** Every task that the run has had. They are laid out once, so that nothing moves as the slider does. */
   all: GraphNode[];
   /** Those that there are at the moment shown, with their states then. */
-  shown: GraphNode[];
+  shown: ShownNode[];
 }
 
 export function TaskGraph({ run, all, shown }: Props) {
@@ -27,6 +29,8 @@ export function TaskGraph({ run, all, shown }: Props) {
     setFitted(Math.min(Math.max(room / drawing.width, ZOOM.fitted), 1));
   });
   const zoom = chosen ?? fitted;
+  const { task } = useChoices().given;
+  useEffect(() => reveal(frame.current, "[aria-current], .current"), [task, fitted]);
   const { width, height } = drawing;
   return (
     <div class="stack">
@@ -80,11 +84,11 @@ export function TaskGraph({ run, all, shown }: Props) {
   );
 }
 
-function Node({ node: { id, key, title, state, kind } }: { node: GraphNode }) {
+function Node({ node: { id, key, title, standing, kind } }: { node: ShownNode }) {
   const { given, href } = useChoices();
   return (
     <a
-      class={`node tone-${toneOf(state)}`}
+      class={`node tone-${toneOf(standing)}`}
       href={href({ task: id })}
       title={title}
       aria-current={given.task === id || undefined}
@@ -92,14 +96,14 @@ function Node({ node: { id, key, title, state, kind } }: { node: GraphNode }) {
       <span class="clipped">{title}</span>
       <span class="row nowrap spread">
         <span class="clipped muted">{kind === "work" ? key : kind}</span>
-        <Badge state={state} />
+        <Badge state={standing} />
       </span>
     </a>
   );
 }
 
 /** A cell is for a pointer. The heading leads to the same tasks as a list. */
-function Group({ run, box, nodes }: { run: string; box: Box; nodes: GraphNode[] }) {
+function Group({ run, box, nodes }: { run: string; box: Box; nodes: ShownNode[] }) {
   const { to } = useWorld();
   const { given, choose } = useChoices();
   const select = ({ target }: Event) => {
@@ -116,12 +120,12 @@ function Group({ run, box, nodes }: { run: string; box: Box; nodes: GraphNode[] 
         {states}
       </span>
       <div class="cells" aria-hidden="true" onClick={select}>
-        {nodes.map(({ id, title, state }) => (
+        {nodes.map(({ id, title, standing }) => (
           <i
             key={id}
             data-task={id}
-            title={`${title}: ${state}`}
-            class={`tone-${toneOf(state)}${given.task === id ? " current" : ""}`}
+            title={`${title}: ${words(standing)}`}
+            class={`tone-${toneOf(standing)}${given.task === id ? " current" : ""}`}
           />
         ))}
       </div>

@@ -40,6 +40,14 @@ export function statesAfter(events: WorldEvent[]): Map<string, TaskState> {
   return states;
 }
 
+/** The judges that said no. Their tasks are `completed`, which alone would read as a pass. */
+export const rejectionsIn = (events: WorldEvent[]) =>
+  new Set(
+    events.flatMap(({ type, subject, data }) =>
+      type === "task.completed" && data.verdict === "reject" ? subject : [],
+    ),
+  );
+
 /** An attempt, from its claim to the next move of its task. */
 export interface Span {
   attempt: string;

@@ -5,6 +5,8 @@ import type { GraphNode } from "../../client/index.ts";
 const MOST_TASKS = 80;
 const MOST_EDGES = 300;
 const MOST_STEPS = 12;
+/** More steps than that are folded into this many boxes, which fit on a screen. */
+const FOLDED_STEPS = 4;
 const MOST_ROLES = 6;
 
 const TASK = { width: 196, height: 62 };
@@ -54,7 +56,7 @@ function depthsOf(nodes: GraphNode[]): Map<string, number> {
 export function groupsOf(nodes: GraphNode[]): Box[] {
   const depths = depthsOf(nodes);
   const steps = Math.max(...depths.values()) + 1;
-  const stride = Math.ceil(steps / MOST_STEPS);
+  const stride = steps > MOST_STEPS ? Math.ceil(steps / FOLDED_STEPS) : 1;
   const byStep = Map.groupBy(
     nodes,
     ({ id }) => Math.floor((depths.get(id) ?? 0) / stride) * stride,

@@ -7,8 +7,9 @@ import { Filter, More, Search, useShown } from "../parts/page.tsx";
 import { Table } from "../parts/table.tsx";
 import { useChoices } from "../query.ts";
 import { groupsOf } from "./layout.ts";
+import type { ShownNode } from "./nodes.ts";
 
-export function TaskList({ all, shown }: { all: GraphNode[]; shown: GraphNode[] }) {
+export function TaskList({ all, shown }: { all: GraphNode[]; shown: ShownNode[] }) {
   const { given, href } = useChoices();
   const { state, kind, group, find = "" } = given;
   const most = useShown(100);
@@ -43,7 +44,7 @@ export function TaskList({ all, shown }: { all: GraphNode[]; shown: GraphNode[] 
         empty="No task fits."
         columns={{
           Task: ({ id, title }) => <a href={href({ task: id })}>{title}</a>,
-          State: ({ state }) => <Badge state={state} />,
+          State: ({ standing }) => <Badge state={standing} />,
           Key: ({ key }) => <code>{key}</code>,
           Kind: ({ kind }) => kind,
           For: ({ assignee, role }) => assignee ?? role ?? "anyone",

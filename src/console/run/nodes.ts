@@ -1,6 +1,9 @@
-import { everyItem, limits } from "../../client/index.ts";
+import { everyItem, type GraphNode, limits } from "../../client/index.ts";
 import { ofTypes, USAGE_MS, useQuery } from "../query.ts";
 import { useWorld } from "../world.ts";
+
+/** A task at the moment shown. Its standing is its state, unless there is something more to say. */
+export type ShownNode = GraphNode & { standing: string };
 
 const changesShape = ofTypes(
   "task.created",

@@ -1,6 +1,6 @@
 import { useContext, useEffect, useRef } from "preact/hooks";
 import { isFinal, type Task } from "../../client/index.ts";
-import { words } from "../format.ts";
+import { number, words } from "../format.ts";
 import { Answer } from "../needs/answering.tsx";
 import { isForYou, NeedsContext } from "../needs/finding.ts";
 import { Grounds } from "../needs/needs.tsx";
@@ -16,6 +16,7 @@ import { Steering } from "./steering.tsx";
 import { ContractFacts, ResultFacts } from "./terms.tsx";
 
 const CHILDREN_READ = 100;
+const YOURS = "That needs you.";
 
 /** The selected task, as it stands now. */
 export function TaskPanel({ id }: { id: string }) {
@@ -126,31 +127,50 @@ function Details({ task }: { task: Task }) {
   );
 }
 
+/** Tasks that hold it up for the same reason are told of together. */
 function Why({ id }: { id: string }) {
   const { client } = useWorld();
   const { href } = useChoices();
   const why = useQuery(() => client.tasks.why({ id }), [id]).data;
   const asked = useContext(NeedsContext).data?.asked ?? [];
-  return why?.causes.map(({ task, detail, who, until }) => (
-    <div key={task.id + detail} class="notice tone-idle">
-      {task.id !== id && (
+  if (!why) return null;
+  const told = Map.groupBy(why.causes, ({ task, detail }) =>
+    asked.some((one) => one.id === task.id) ? YOURS : detail,
+  );
+  const notices = [...told].map(([detail, causes]) => {
+    const [first] = causes;
+    const links = causes
+      .filter(({ task }) => task.id !== id)
+      .map(({ task }, index) => [
+        index > 0 && ", ",
+        <a key={task.id} href={href({ task: task.id })}>
+          {task.key}
+        </a>,
+      ]);
+    return (
+      <div key={detail} class={`notice tone-${detail === YOURS ? "warn" : "idle"}`}>
+        {links.length > 0 && <p>It waits for {links}.</p>}
         <p>
-          It waits for <a href={href({ task: task.id })}>{task.key}</a>.
+          {links.length > 1 && "Of each: "}
+          {detail}
         </p>
-      )}
-      {asked.some((one) => one.id === task.id) ? (
-        <p>That needs you.</p>
-      ) : (
-        <>
-          <p>{detail}</p>
+        {first && detail !== YOURS && (
           <p class="muted">
-            Up to {who}
-            {until && ["; at the latest ", <Time key="" at={until} />]}.
+            Up to {first.who}
+            {causes.length === 1 &&
+              first.until && ["; at the latest ", <Time key="" at={first.until} />]}
+            .
           </p>
-        </>
-      )}
-    </div>
-  ));
+        )}
+      </div>
+    );
+  });
+  return (
+    <>
+      {notices}
+      {why.moreCauses > 0 && <p class="muted">It waits for {number(why.moreCauses)} more.</p>}
+    </>
+  );
 }
 
 function Reviews({ id }: { id: string }) {

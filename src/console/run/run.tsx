@@ -1,8 +1,9 @@
-import { useEffect, useMemo } from "preact/hooks";
+import { useContext, useEffect, useMemo } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
 import { type GraphNode, isFinal, type Run, type WorldEvent } from "../../client/index.ts";
 import { ReportView } from "../findings/report.tsx";
 import { duration, number, spend } from "../format.ts";
+import { NeedsContext } from "../needs/finding.ts";
 import { Badge, Empty, Progress, Time } from "../parts/basics.tsx";
 import { Loaded, Page, Tabs } from "../parts/page.tsx";
 import { type Loading, USAGE_MS, useChoices, useQuery } from "../query.ts";
@@ -10,7 +11,7 @@ import { outcomeOf, Stuck, standingOf } from "../views/runs.tsx";
 import { useWorld } from "../world.ts";
 import { BudgetTree } from "./budget.tsx";
 import { TaskGraph } from "./graph.tsx";
-import { statesAfter, useHistory } from "./history.ts";
+import { rejectionsIn, statesAfter, useHistory } from "./history.ts";
 import { TaskList } from "./list.tsx";
 import { useNodes } from "./nodes.ts";
 import { TaskPanel } from "./panel.tsx";
@@ -73,7 +74,8 @@ export function RunView({ id, tab }: { id: string; tab: string }) {
 }
 
 function Standing({ run }: { run: Run }) {
-  const { counts, createdAt, endedAt, usage } = run;
+  const { to } = useWorld();
+  const { counts, createdAt, endedAt, usage, retryOf } = run;
   return (
     <>
       <Badge state={standingOf(run)} />
@@ -84,6 +86,12 @@ function Standing({ run }: { run: Run }) {
         <Time at={createdAt} />
         {endedAt && ` · took ${duration(Date.parse(endedAt) - Date.parse(createdAt))}`}
         {Object.keys(usage).length > 0 && ` · ${spend(usage)}`}
+        {retryOf && (
+          <>
+            {" "}
+            · <a href={to(`tasks/${retryOf}`)}>retries an earlier run</a>
+          </>
+        )}
       </span>
     </>
   );
@@ -107,13 +115,18 @@ function Tasks({
     [events, at],
   );
   const isNow = past.length === events.length;
+  const asked = useContext(NeedsContext).data?.asked;
   const shown = useMemo(() => {
-    const states = statesAfter(past);
+    const [states, rejections] = [statesAfter(past), rejectionsIn(past)];
+    const yours = new Set(isNow ? asked?.map(({ id }) => id) : []);
     return all.flatMap((node) => {
       const state = states.get(node.id) ?? (isNow ? node.state : undefined);
-      return state ? { ...node, state } : [];
+      if (!state) return [];
+      const isYours = state === "ready" && yours.has(node.id);
+      const standing = rejections.has(node.id) ? "rejected" : isYours ? "needs_you" : state;
+      return { ...node, state, standing };
     });
-  }, [all, past, isNow]);
+  }, [all, past, isNow, asked]);
   if (all.length === 0) return <Empty title="This run has no tasks." />;
   return (
     <>

@@ -1,6 +1,6 @@
 import { useContext } from "preact/hooks";
 import { isFinal, type Run } from "../../client/index.ts";
-import { duration, number, spend, sumOf, words } from "../format.ts";
+import { counted, duration, number, spend, sumOf, words } from "../format.ts";
 import { NeedsContext, useMay } from "../needs/finding.ts";
 import { Action } from "../parts/action.tsx";
 import { Badge, Empty, Progress, Stat, Time, Verbatim } from "../parts/basics.tsx";
@@ -121,25 +121,37 @@ function RunTable({ runs }: { runs: Run[] }) {
   );
 }
 
-export const outcomeOf = (run: Run) =>
-  (run.state === "completed" ? run.result?.summary : run.stopDetail) ??
-  run.result?.summary ??
-  (run.state === "completed" ? "" : words(run.stopReason ?? ""));
+/** A run that fell short is best explained by the first task that failed, if one did. */
+export function outcomeOf({ state, result, gaps, stopReason, stopDetail }: Run): string {
+  if (state === "completed") return result?.summary ?? "";
+  const failure = gaps.find((gap) => gap.state === "failed" && gap.detail);
+  if (failure && stopReason === "children_incomplete")
+    return `The task “${failure.key}” failed: ${failure.detail}`;
+  return stopDetail ?? result?.summary ?? words(stopReason ?? "");
+}
 
-/** Why a run in which nobody is working does not move. */
+/** Why a run does not move, or else how much of it does. */
 export function Stuck({ run: { id, counts, paused } }: { run: Run }) {
   const { client, to } = useWorld();
   const needs = useContext(NeedsContext).data;
   const isMoving = counts.running > 0 && counts.blocked === 0;
-  const load = async () => (isMoving ? null : client.tasks.why({ id }));
+  const load = async () => (isMoving || paused ? null : client.tasks.why({ id }));
   const { data } = useQuery(load, [id, isMoving, paused], {
     on: ({ run, type }) => run === id || /^(world|agent)\./.test(type),
   });
+  if (paused) return "No more of its tasks start until it is resumed.";
+  const asked = needs?.asked.find((task) => task.run === id);
+  if (asked) return <a href={to("needs")}>It needs you. {asked.title}</a>;
+  if (isMoving) return `${counted(counts.running, "task is", "tasks are")} being worked on.`;
   const [cause] = data?.causes ?? [];
   if (!cause) return null;
-  const asked = needs?.asked.find((task) => task.id === cause.task.id);
-  if (asked) return <a href={to("needs")}>It needs you. {asked.title}</a>;
-  return cause.task.id === id ? cause.detail : `${cause.task.key}: ${cause.detail}`;
+  if (cause.task.id === id) return cause.detail;
+  return (
+    <>
+      It waits for <a href={to(`runs/${id}`, { task: cause.task.id })}>{cause.task.key}</a>.{" "}
+      {cause.detail}
+    </>
+  );
 }
 
 function GettingStarted() {
@@ -152,8 +164,8 @@ function GettingStarted() {
       <Verbatim
         value={`npx sharedworld tasks create${world} --title "Say hello"\nnpx sharedworld work${world} -- echo Hello`}
       />
-      <p>Or hand in a whole plan, and connect your coding agent:</p>
-      <Verbatim value={`npx sharedworld run${world} plan.yaml\nnpx sharedworld init${world}`} />
+      <p>Or hand in a plan that you have written, and connect your coding agent:</p>
+      <Verbatim value={`npx sharedworld run${world} PLAN.yaml\nnpx sharedworld init${world}`} />
     </Empty>
   );
 }

@@ -6,6 +6,7 @@ import { pathsIn } from "../paths.ts";
 import { firstOf, useChoices, useQuery } from "../query.ts";
 import { clientFor, useSession } from "../session.ts";
 import { Frame } from "./frame.tsx";
+import { standingOf } from "./runs.tsx";
 
 const RUNS_SHOWN = 4;
 /** Reading a world wakes it, so only a few are read, and not often. */
@@ -78,13 +79,13 @@ function WorldCard({ name }: { name: string }) {
                   {run.title}
                 </a>
                 <Progress counts={run.counts} />
-                <Badge state={run.state} />
+                <Badge state={standingOf(run)} />
               </div>
             ))}
             <p class="muted">
               {runs.length === 0
                 ? "No runs yet."
-                : `These spent: ${spend(sumOf(runs.map((run) => run.usage)))}`}
+                : `These spent: ${spend(sumOf(runs.map((run) => run.usage)), "nothing")}`}
             </p>
           </>
         )}

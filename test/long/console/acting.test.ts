@@ -220,3 +220,50 @@ test("by keyboard, Tab starts at the top, a search keeps the focus, and Escape c
   await page.getByLabel("Run", { exact: true }).selectOption(run.id);
   await page.waitForURL(/run=r_/);
 });
+
+test("a rejection, a wait for a person, a pause and a failure each show without opening a task", async () => {
+  const { admin, agent } = await newWorld("judged");
+  const [ada, vera] = [await agent("ada"), await agent("vera", "verifier")];
+  const tasks = [
+    { key: "fix", title: "Fix", maxAttempts: 1, contract: { review: true } },
+    { key: "ship", title: "Ship", contract: { approval: true } },
+  ];
+  const run = await admin.runs.create({ title: "Mend it", tasks });
+  for (const task of Object.values(run.tasks))
+    await ada.attempts.submit({ id: (await claim(ada, { task })).id, summary: "Done." });
+  const { id } = await claim(vera, { kinds: ["review"] });
+  await vera.attempts.submit({ id, verdict: "reject", summary: "It is untested." });
+  const page = await enter(admin, `runs/${run.id}`);
+  await shows(node(page, "Review: Fix"), "rejected");
+  await shows(node(page, "Approve: Ship"), "needs you");
+
+  await admin.tasks.pause({ id: run.id });
+  await page.getByRole("link", { name: "all worlds" }).click();
+  await shows(page.locator(".run-line", { hasText: "Mend it" }), "paused");
+  await admin.tasks.resume({ id: run.id });
+  await admin.tasks.cancel({ id: run.tasks.ship });
+  const last = await claim(ada, { task: run.tasks.fix });
+  await ada.attempts.fail({ id: last.id, reason: "The compiler crashed." });
+  await page.getByRole("link", { name: "judged" }).click();
+  await shows(page, "The compiler crashed.");
+});
+
+test("a long chain fits its frame, and a fan-in gives one reason for the many that it awaits", async () => {
+  const { admin, agent } = await newWorld("shaped");
+  await agent("ada");
+  const keys = Array.from({ length: 100 }, (_, n) => `t${n}`);
+  const start = (before) =>
+    admin.runs.create({
+      title: "Shards",
+      tasks: keys.map((key, n) => ({ key, title: key, dependsOn: before(n) })),
+    });
+  const chain = await start((n) => keys.slice(0, n).slice(-1));
+  const page = await enter(admin, `runs/${chain.id}`);
+  await expect
+    .poll(() => page.locator(".graph").evaluate((box) => box.scrollWidth - box.clientWidth))
+    .toBe(0);
+  const fan = await start((n) => (n === 99 ? keys.slice(0, 99) : []));
+  await page.goto(`${shared.server.url}/console/w/shaped/tasks/${fan.tasks.t99}`);
+  await shows(page.getByRole("complementary"), /It waits for \d+ more/);
+  expect(await page.locator(".panel .notice").count()).toBe(1);
+});
