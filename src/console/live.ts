@@ -2,6 +2,10 @@ import { type Client, isRefusal, limits, type WorldEvent } from "../client/index
 
 const LONG_POLL = "25s";
 const RETRY_MS = 1000;
+/** In a busy world, events gather for this long, or each would cost a request. */
+const GATHER_MS = 200;
+
+const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 export type Connection = "connecting" | "live" | "lost";
 
@@ -41,12 +45,13 @@ export class Live {
         report("live");
         if (!cursor || page.items.length > 0) this.refresh(cursor ? page.items : undefined);
         cursor = page.cursor;
+        if (!page.hasMore) await pause(GATHER_MS);
       } catch (error) {
         if (signal.aborted) return;
         if (isRefusal(error) && [401, 403, 404].includes(error.status)) throw error;
         report("lost");
         cursor = undefined;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await pause(RETRY_MS);
       }
     }
   }

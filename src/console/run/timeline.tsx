@@ -11,6 +11,8 @@ import { type Span, spansIn } from "./history.ts";
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 /** Past this many, bars are left out of the tab order; the list reaches their tasks. */
 const MOST_STOPS = 100;
+/** A bar that is less of the axis than this has no room for its title. */
+const TITLED_SHARE = 0.03;
 const timeOf = (event: WorldEvent) => Date.parse(event.at);
 
 /** An agent that holds several tasks at once has a lane for each. */
@@ -60,7 +62,11 @@ export function Timeline({
         aria-current={given.task === span.task || undefined}
         tabIndex={spans.length > MOST_STOPS ? -1 : undefined}
       >
-        <span>{titles.get(span.task)}</span>
+        {heldMs(span) > TITLED_SHARE * (end - start) && (
+          <span class="bar-title">
+            <span class="clipped">{titles.get(span.task)}</span>
+          </span>
+        )}
       </a>
     );
   };
