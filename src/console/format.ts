@@ -14,7 +14,7 @@ export const words = (code: string) => code.replaceAll("_", " ");
 export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function spend(usage: Usage, none = "–"): string {
-  const amounts = Object.entries(usage).map(([unit, amount]) => `${number(amount)} ${unit}`);
+  const amounts = Object.entries(usage).map(([unit, amount]) => `${number(amount)}\u00a0${unit}`);
   return amounts.join(", ") || none;
 }
 

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Artifact, Client } from "../../client/index.ts";
 import { bytes, number } from "../format.ts";
 import { Empty } from "../parts/basics.tsx";
@@ -52,7 +52,13 @@ function Picture({ file: { path, version, ref, contentType } }: { file: Artifact
     [blob, contentType],
   );
   useEffect(() => () => URL.revokeObjectURL(url ?? ""), [url]);
-  return <Loaded query={image}>{() => <img class="picture" src={url} alt={path} />}</Loaded>;
+  const [broken, setBroken] = useState<string>();
+  if (broken === ref) return NO_PREVIEW;
+  return (
+    <Loaded query={image}>
+      {() => <img class="picture" src={url} alt={path} onError={() => setBroken(ref)} />}
+    </Loaded>
+  );
 }
 
 function Text({ file, isRendered }: { file: Artifact; isRendered: boolean }) {

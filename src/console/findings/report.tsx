@@ -34,10 +34,10 @@ function Sections({ report }: { report: Report }) {
     ));
   const lists = {
     Gaps: gaps.map(({ reason, ref, detail }) => [
+      `${detail} `,
       <Reference key="" to={ref}>
-        {words(reason)}
+        {reason === "task" ? "See the task" : `See it (${words(reason)})`}
       </Reference>,
-      `: ${detail}`,
     ]),
     Dismissed: mentions(dismissed),
     "No longer found": mentions(gone),

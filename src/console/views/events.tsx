@@ -53,7 +53,8 @@ export function Events() {
                 ),
                 By: (event) => (
                   <span title={`${event.authority}, ${event.cause}`}>
-                    {event.actorName ?? event.actor}
+                    {event.actorName ??
+                      (event.authority === "tenant" ? `tenant ${event.actor}` : event.actor)}
                   </span>
                 ),
                 Subject: (event) => (

@@ -267,3 +267,9 @@ test("a long chain fits its frame, and a fan-in gives one reason for the many th
   await shows(page.getByRole("complementary"), /It waits for \d+ more/);
   expect(await page.locator(".panel .notice").count()).toBe(1);
 });
+
+test("an image that is damaged says that it has no preview", async () => {
+  const { admin } = await newWorld("damaged");
+  await admin.artifacts.put({ path: "shared/chart.png", body: "Not found" });
+  await shows(await enter(admin, "artifacts?path=shared/chart.png"), "has no preview");
+});
