@@ -139,12 +139,21 @@ export function Search({ name, label }: { name: string; label: string }) {
   const { route } = useLocation();
   const value = given[name] ?? "";
   const [text, setText] = useState(value);
-  useEffect(() => setText((typed) => (typed.trim() === value ? typed : value)), [value]);
+  // The address overrules the field only when something else has changed it, such as going back.
+  const sent = useRef(value);
+  useEffect(() => {
+    if (value !== sent.current) setText(value);
+    sent.current = value;
+  }, [value]);
   const next = text.trim() !== value && href({ [name]: text.trim(), show: undefined });
   useEffect(() => {
-    const timer = next ? setTimeout(() => route(next, true), TYPING_MS) : undefined;
+    if (!next) return;
+    const timer = setTimeout(() => {
+      sent.current = text.trim();
+      route(next, true);
+    }, TYPING_MS);
     return () => clearTimeout(timer);
-  }, [next, route]);
+  }, [next, text, route]);
   return (
     <input
       type="search"

@@ -273,3 +273,24 @@ test("an image that is damaged says that it has no preview", async () => {
   await admin.artifacts.put({ path: "shared/chart.png", body: "Not found" });
   await shows(await enter(admin, "artifacts?path=shared/chart.png"), "has no preview");
 });
+
+test("a long drag of the slider changes the address seldom, and leaves it right", async () => {
+  const { admin } = await newWorld("dragged");
+  const tasks = Array.from({ length: 60 }, (_, n) => ({ key: `t${n}`, title: "Count" }));
+  const run = await admin.runs.create({ title: "Count all", tasks });
+  const page = await enter(admin, `runs/${run.id}/list`);
+  const changes = await page.getByRole("slider").evaluate(async (slider) => {
+    let changes = 0;
+    globalThis.navigation.addEventListener("currententrychange", () => changes++);
+    for (let position = 60; position > 10; position--) {
+      slider.value = position;
+      slider.dispatchEvent(new Event("input"));
+      await Promise.resolve();
+    }
+    return changes;
+  });
+  expect(changes).toBeLessThan(5);
+  await shows(page, /^10 tasks$/);
+  await page.reload();
+  await shows(page, "Event 11 of 61");
+});
