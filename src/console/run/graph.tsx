@@ -5,7 +5,7 @@ import { Badge, countsOf, countsText, toneOf } from "../parts/basics.tsx";
 import { useChoices } from "../query.ts";
 import { reveal } from "../reveal.ts";
 import { useWorld } from "../world.ts";
-import { type Box, draw } from "./layout.ts";
+import { type Box, columnsOf, draw } from "./layout.ts";
 import type { ShownNode } from "./nodes.ts";
 
 const ZOOM = { least: 0.3, fitted: 0.7, most: 1.5, step: 1.25 };
@@ -119,7 +119,12 @@ function Group({ run, box, nodes }: { run: string; box: Box; nodes: ShownNode[] 
       <span class="clipped muted" title={states}>
         {states}
       </span>
-      <div class="cells" aria-hidden="true" onClick={select}>
+      <div
+        class="cells"
+        style={{ "--columns": columnsOf(box) }}
+        aria-hidden="true"
+        onClick={select}
+      >
         {nodes.map(({ id, title, standing }) => (
           <i
             key={id}

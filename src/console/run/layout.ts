@@ -74,11 +74,14 @@ export function groupsOf(nodes: GraphNode[]): Box[] {
   });
 }
 
-function sizeOf({ tasks: { length } }: Box) {
-  const columns = length > 30 * GROUP.columns ? GROUP.widest : GROUP.columns;
+export const columnsOf = ({ tasks }: Box) =>
+  tasks.length > 30 * GROUP.columns ? GROUP.widest : GROUP.columns;
+
+function sizeOf(box: Box) {
+  const columns = columnsOf(box);
   return {
     width: columns * CELL + GROUP.padding,
-    height: Math.ceil(length / columns) * CELL + GROUP.heading,
+    height: Math.ceil(box.tasks.length / columns) * CELL + GROUP.heading,
   };
 }
 

@@ -62,7 +62,8 @@ export function Events() {
                     {String(event.data.key ?? event.data.name ?? event.subject)}
                   </Reference>
                 ),
-                Details: (event) => <span class="muted">{detailsOf(event) || "–"}</span>,
+                Details: (event) =>
+                  detailsOf(event) ? <span class="muted">{detailsOf(event)}</span> : "–",
                 Run: (event) =>
                   event.run ? (
                     <a href={to(`runs/${event.run}`, { at: event.seq })}>{event.run}</a>
