@@ -116,6 +116,7 @@ CREATE TABLE tasks (
 ) STRICT;
 CREATE INDEX tasks_run ON tasks (run);
 CREATE INDEX tasks_state ON tasks (state);
+CREATE INDEX tasks_kind ON tasks (kind, state) WHERE kind != 'work';
 CREATE UNIQUE INDEX tasks_key ON tasks (run, folded_key) WHERE parent IS NOT NULL;
 CREATE INDEX tasks_ready ON tasks (queue, priority DESC) WHERE state = 'ready' AND held IS NULL;
 CREATE INDEX tasks_held ON tasks (held, queue, priority DESC) WHERE held IS NOT NULL;

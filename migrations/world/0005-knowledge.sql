@@ -175,4 +175,5 @@ CREATE TABLE disputes (
   reason TEXT,
   CONSTRAINT settled_with_a_time CHECK ((state = 'settled') = (settled_at IS NOT NULL))
 ) STRICT;
+CREATE INDEX disputes_state ON disputes (state);
 CREATE INDEX disputes_unsettled ON disputes (run) WHERE state != 'settled';

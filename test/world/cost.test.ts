@@ -34,3 +34,24 @@ test("a run's life reads no more rows in a large world than in a small one (G12)
   expect(small).toBeGreaterThan(50);
   expect(large).toBeLessThanOrEqual(small * 1.1);
 });
+
+async function costOfNeeds(size) {
+  const world = await newWorld();
+  const [ann, bob] = [await world.agent("ann"), await world.agent("bob")];
+  await world.admin.runs.create(planOf(Object.fromEntries(range(size).map((n) => [`t${n}`, []]))));
+  for (const n of range(size)) {
+    const { id } = await ann.findings.create({ statement: `Shard ${n} is slow.` });
+    const dispute = await bob.disputes.create({ finding: id, reason: `Shard ${n} is idle.` });
+    await world.admin.disputes.settle({ id: dispute.id, upholds: id });
+  }
+  return {
+    tasks: await rowsRead(world, () =>
+      world.admin.tasks.list({ state: "ready", kind: "approval" }),
+    ),
+    disputes: await rowsRead(world, () => world.admin.disputes.list({ state: "open" })),
+  };
+}
+
+test("finding what waits for a person reads neither ready work nor settled disputes (G12)", async () => {
+  expect(await costOfNeeds(20)).toEqual(await costOfNeeds(2));
+});

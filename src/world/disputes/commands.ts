@@ -113,19 +113,23 @@ export const settleDispute: Rule<"disputes.settle"> = (world, caller, { id, upho
 export const getDispute: Rule<"disputes.get"> = (world, caller, { id }) =>
   disputeView(world, caller, namedDispute(world, caller, id));
 
+function disputesAfter(world: World, state: string | undefined, after: number, count: number) {
+  if (state === undefined) {
+    const query = "SELECT * FROM disputes WHERE seq > ? ORDER BY seq LIMIT ?";
+    return world.sql.all<DisputeRow>(query, after, count);
+  }
+  const query = "SELECT * FROM disputes WHERE state = ? AND seq > ? ORDER BY seq LIMIT ?";
+  return world.sql.all<DisputeRow>(query, state, after, count);
+}
+
 export const listDisputes: Rule<"disputes.list"> = (world, caller, { state, run, ...paging }) => {
   if (run !== undefined) visibleRun(world, caller, run);
   return pageOf("disputes", paging, {
     origin: 0,
-    rows: (after: number, count) =>
-      world.sql.all<DisputeRow>(
-        "SELECT * FROM disputes WHERE seq > ? ORDER BY seq LIMIT ?",
-        after,
-        count,
-      ),
+    rows: (after: number, count) => disputesAfter(world, state, after, count),
     position: (row) => row.seq,
     view(row) {
-      const isWanted = row.state === (state ?? row.state) && row.run === (run ?? row.run);
+      const isWanted = row.run === (run ?? row.run);
       return isWanted && canSee(world, caller, audienceOfDispute(world, row))
         ? disputeView(world, caller, row)
         : undefined;

@@ -1,5 +1,6 @@
 import { pageOf } from "../../kernel/pages.ts";
 import { NotYet } from "../../kernel/step.ts";
+import type { Parsed } from "../../protocol/catalogue.ts";
 import { type Dependency, isFinal, type TaskState } from "../../protocol/records/tasks.ts";
 import { taskRef } from "../../protocol/references.ts";
 import type { Rule, World } from "../context.ts";
@@ -63,7 +64,7 @@ export const listTasks: Rule<"tasks.list"> = (
     origin: 0,
     rows: (after: number, count) =>
       member === undefined
-        ? tasksAfter(world, run, state, after, count)
+        ? tasksAfter(world, { run, state, kind }, after, count)
         : assignedTo(world, member, after, count, run, state),
     position: (row) => row.seq,
     view: (row) =>
@@ -92,8 +93,7 @@ export function assignedTo(
 
 function tasksAfter(
   world: World,
-  run: string | undefined,
-  state: TaskState | undefined,
+  { run, state, kind }: Parsed<"tasks.list">,
   after: number,
   count: number,
 ): Listed[] {
@@ -101,6 +101,11 @@ function tasksAfter(
     const query = `SELECT seq, id, kind FROM tasks INDEXED BY tasks_run
       WHERE run = ? AND state = coalesce(?, state) AND seq > ? ORDER BY seq LIMIT ?`;
     return world.sql.all(query, run, state ?? null, after, count);
+  }
+  if (state !== undefined && kind !== undefined && kind !== "work") {
+    const query = `SELECT seq, id, kind FROM tasks INDEXED BY tasks_kind
+      WHERE kind != 'work' AND kind = ? AND state = ? AND seq > ? ORDER BY seq LIMIT ?`;
+    return world.sql.all(query, kind, state, after, count);
   }
   if (state !== undefined) {
     const query =
