@@ -23,9 +23,11 @@ export async function openLink(envelope: Envelope, text: string): Promise<Sessio
   return { ...envelope, signer, credential: link.holder, link };
 }
 
+/** A repeat is answered only while the link lasts, and its key is the link's own and not its maker's. */
 export const redeemLink: Handler<"links.redeem"> = (session, _, idempotency) => {
   if (!session.link) throw new Error("A call with no link was admitted.");
   const { id, expiresAt } = session.link;
-  const once = idempotency && { ...idempotency, fingerprint: id };
+  const mayRepeat = idempotency !== undefined && Date.now() < expiresAt;
+  const once = mayRepeat ? { ...idempotency, key: `${id}/${idempotency.key}` } : undefined;
   return ask(session, "links.redeem", { id, expiresAt }, once);
 };

@@ -36,6 +36,15 @@ test("activity says who holds what, and who sleeps until when", async () => {
   ]);
 });
 
+test("activity counts unread mail for a tenant key alone (G10)", async () => {
+  const world = await newWorld();
+  const [ada, boss] = [await world.agent("ada"), await world.agent("boss", "coordinator")];
+  await world.agent("cy");
+  await ada.messages.send({ to: "cy", type: "progress", content: "Between us." });
+  const unreadTo = async (reader) => (await reader.agents.activity()).items.at(-1).unread;
+  expect([await unreadTo(world.admin), await unreadTo(boss)]).toEqual([1, 0]);
+});
+
 test("the log read backwards is the log reversed, under any filter", async () => {
   const world = await newWorld();
   const { id: run } = await world.admin.runs.create(planOf({ a: [], b: ["a"], c: ["b"] }));
@@ -74,6 +83,35 @@ describe("a sign-in link", () => {
     const { token } = await link.links.redeem({});
     expect((await clientFor(token).me.get({})).name).toBe("pat");
     expect(await codeOf(link.links.redeem({}))).toBe("token_revoked");
+  });
+
+  test("answers a repeat only while it lasts", async () => {
+    const link = await holderOf((await newWorld()).admin);
+    const redeem = () => link.links.redeem({}, { idempotencyKey: "k" });
+    expect(await redeem()).toEqual(await redeem());
+    skip("61m");
+    expect(await codeOf(redeem())).toBe("token_revoked");
+  });
+
+  test("once used, learns nothing of its maker's idempotency keys", async () => {
+    const { admin } = await newWorld();
+    await admin.tasks.create({ title: "Count" }, { idempotencyKey: "k" });
+    const link = await holderOf(admin);
+    await link.links.redeem({});
+    expect(await codeOf(link.links.redeem({}, { idempotencyKey: "k" }))).toBe("token_revoked");
+  });
+
+  test("leaves neither its ticket nor the token in storage", async () => {
+    const world = await newWorld();
+    await (await holderOf(world.admin)).links.redeem({});
+    expect(JSON.stringify(await world.dump())).not.toMatch(/sw_[\w-]{16}/);
+  });
+
+  test("is not made by an attempt, which would gain its member's token", async () => {
+    const world = await newWorld();
+    await world.admin.tasks.create({ title: "Count" });
+    const { client } = await claim(await world.agent("ada"));
+    expect(await codeOf(client.links.create({}))).toBe("wrong_caller");
   });
 
   test("ends after an hour, or with its maker's token, and opens no other world", async () => {

@@ -27,7 +27,7 @@ export const activity = z
     ...member.shape,
     asleep: z.boolean(),
     nextWake: time.nullable().describe("When its sleep or one of its schedules is next due."),
-    unread: z.int().describe("Messages that it has not acknowledged."),
+    unread: z.int().describe("Messages that it has not acknowledged; 0 to all but a tenant key."),
     holding: z
       .array(z.object({ task: z.string(), key: z.string(), title: z.string(), run: z.string() }))
       .describe("The first of the tasks that it holds."),

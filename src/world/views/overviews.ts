@@ -58,6 +58,7 @@ function activityOf(world: World, caller: Caller, row: MemberRow): Activity {
     const { key, title, run } = shownTask(world, caller, task);
     return { task, key, title: cut(title, TITLE_CHARS), run };
   });
-  const { unread } = row;
+  // The count takes in sealed mail, and mail between others.
+  const unread = caller.kind === "tenant" ? row.unread : 0;
   return { ...memberView(row), asleep: asleep === 1, nextWake: toTime(due), unread, holding };
 }
