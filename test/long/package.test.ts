@@ -60,10 +60,18 @@ describe.each(Object.entries(sources))("installed from %s", (_name, source) => {
     await outputOf(asUser(project, "npm", "install", "--prefix", project, await source()));
   });
 
-  test("it serves, runs a plan, and keeps its data outside node_modules", async () => {
+  test("it serves the console, runs a plan, and keeps its data outside node_modules", async () => {
     const server = sharedworld("serve", "--port", "0");
     try {
       await server.waitFor(SERVING);
+      const [link = ""] = await server.waitFor(/http\S+#ticket=\S+/);
+      const page = await (await fetch(link)).text();
+      const files = page.match(/\/console\/\w+\.\w+/g) ?? [];
+      const replies = await Promise.all(files.map((file) => fetch(new URL(file, link))));
+      expect(
+        replies.map(({ headers }) => headers.get("content-type")?.split(";")[0]).sort(),
+      ).toEqual(["image/svg+xml", "text/css", "text/javascript"]);
+
       const run = sharedworld("run", `${EXAMPLE}/plan.yaml`);
       await run.waitFor(/^Run /);
       const worker = ["node", `${EXAMPLE}/worker.mjs`];

@@ -144,7 +144,7 @@ test.each([false, true])(
     });
     const socket = await connect(world, id, bob.token);
     await say(ann, `Marigold, and the key ghp_${"a1".repeat(18)}`, { propose: "Yellow" });
-    await (await claim(bob, { kinds: ["question"] })).submit({
+    await (await claim(bob, { kinds: ["question"], brief: true })).submit({
       summary: "Marigold it is",
       output: { agree: 1 },
     });
