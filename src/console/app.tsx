@@ -11,17 +11,19 @@ import {
   takeLink,
 } from "./session.ts";
 import { WorldShell } from "./views/shell.tsx";
-import { SignIn } from "./views/sign-in.tsx";
+import { SignIn, Switching } from "./views/sign-in.tsx";
 import { Worlds } from "./views/worlds.tsx";
 
 export function App() {
   const [session, setSession] = useState(savedSession);
   const [link, setLink] = useState(takeLink);
   const [notice, setNotice] = useState<string>();
+  const [offered, setOffered] = useState<Session>();
   const enter = (next: Session | undefined, reason?: string) => {
     saveSession(next);
     setSession(next);
     setNotice(reason);
+    setOffered(undefined);
   };
 
   // A link that is pasted over the page's own address loads nothing, and another tab may sign out.
@@ -32,7 +34,10 @@ export function App() {
   useEffect(() => {
     if (!link) return;
     redeem(link)
-      .then(enter, (error) => setNotice(messageOf(error)))
+      .then(
+        (next) => (!session || session.token === next.token ? enter(next) : setOffered(next)),
+        (error) => setNotice(messageOf(error)),
+      )
       .finally(() => setLink(undefined));
   }, [link]);
   const signedIn = useMemo(
@@ -42,6 +47,8 @@ export function App() {
 
   if (link) return <main class="door">Signing in…</main>;
   if (!signedIn) return <SignIn notice={notice} onSession={enter} />;
+  if (offered || notice)
+    return <Switching from={signedIn} to={offered} notice={notice} onSession={enter} />;
   return (
     <SessionContext.Provider value={signedIn}>
       <LocationProvider scope={CONSOLE_PATH}>

@@ -1,6 +1,6 @@
 import { useContext, useEffect, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
-import { everyItem, isRefusal, limits, type Page, type WorldEvent } from "../client/index.ts";
+import { isRefusal, limits, type Page, type WorldEvent } from "../client/index.ts";
 import { type Query, withQuery } from "./paths.ts";
 import { useSession } from "./session.ts";
 import { WorldContext } from "./world.ts";
@@ -74,6 +74,9 @@ export function useQuery<Data>(
   return state?.identity === identity ? state : { data: undefined, error: undefined };
 }
 
+/** Pages may be nearly empty, so a list is given up on after one for each this many items wanted. */
+const ITEMS_A_PAGE_READ = 2;
+
 export interface Some<Item> {
   items: Item[];
   hasMore: boolean;
@@ -83,13 +86,17 @@ export interface Some<Item> {
 export async function firstOf<Item>(
   list: (paging: { limit: number; cursor?: string | undefined }) => Promise<Page<Item>>,
   most: number,
+  isWanted: (item: Item) => boolean = () => true,
 ): Promise<Some<Item>> {
   const items: Item[] = [];
-  for await (const item of everyItem(list, { limit: Math.min(most + 1, limits.pageItems) })) {
-    if (items.length === most) return { items, hasMore: true };
-    items.push(item);
+  const limit = Math.min(most + 1, limits.pageItems);
+  for (let cursor: string | undefined, pages = 1; ; pages++) {
+    const page = await list({ limit, cursor });
+    items.push(...page.items.filter(isWanted));
+    if (!page.hasMore || items.length > most || pages >= most / ITEMS_A_PAGE_READ)
+      return { items: items.slice(0, most), hasMore: page.hasMore || items.length > most };
+    cursor = page.cursor;
   }
-  return { items, hasMore: false };
 }
 
 /** The address's query, which holds all that a view lets one choose. */

@@ -236,7 +236,9 @@ test("a misspelt option or field is refused, with the right names", async () => 
   const detailOf = async (call) => (await refusal(call)).detail;
   expect(() => createClient({ wrold: "x" })).toThrow(/`wrold` is not an option.* world,/);
   expect(() => admin.with({ tokn: "x" })).toThrow(/`tokn` is not an option.* token,/);
-  expect(() => new TaskFailure("x", { retries: false })).toThrow(/^retries .* retry, reject, retryAt/);
+  expect(() => new TaskFailure("x", { retries: false })).toThrow(
+    /^retries .* retry, reject, retryAt/,
+  );
   expect(await detailOf(admin.work({ roles: ["a"] }, () => "x"))).toMatch(/^roles .* are role,/);
   expect(await detailOf(admin.tasks.list({}, { timeout: 1 }))).toBe(
     "timeout is not an option; the options are idempotencyKey, signal, retryFor.",

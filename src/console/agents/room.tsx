@@ -15,6 +15,7 @@ import { useWorld } from "../world.ts";
 
 /** What is said makes no event in the world's log. */
 const TALK_MS = 1000;
+const NEAR_END_PX = 40;
 
 export function RoomView({ id }: { id: string }) {
   const { client, to } = useWorld();
@@ -94,9 +95,14 @@ function Talk({ room }: { room: Room }) {
     everyMs: TALK_MS,
   });
   const log = useRef<HTMLDivElement>(null);
+  const lastHeight = useRef(0);
   const count = talk.data?.said.length;
   useEffect(() => {
-    if (count) log.current?.scrollTo(0, log.current.scrollHeight);
+    // One who is reading back is left in peace.
+    const box = log.current;
+    if (box && box.scrollTop + box.clientHeight >= lastHeight.current - NEAR_END_PX)
+      box.scrollTo(0, box.scrollHeight);
+    lastHeight.current = box?.scrollHeight ?? 0;
   }, [count]);
   return (
     <Loaded query={talk}>

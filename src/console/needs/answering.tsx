@@ -38,7 +38,7 @@ export function Answer({ task }: { task: Task }) {
       summary,
       verdict,
       criteria: met,
-      evidence: evidence ? [evidence] : [],
+      evidence: evidence ? [evidence.trim()] : [],
     });
   }
   const { review } = task.subject?.contract ?? {};
@@ -51,7 +51,13 @@ export function Answer({ task }: { task: Task }) {
         required={isQuestion}
       />
       {task.kind === "review" && typeof review === "object" && review.evidence && (
-        <Field name="evidence" label="Your evidence" hint="A reference or a URL." required />
+        <Field
+          name="evidence"
+          label="Your evidence"
+          hint="A reference or a URL."
+          rows={1}
+          required
+        />
       )}
       {!member && names.length > 1 && <Field name="as" label="Answer as" options={names} />}
       <div class="row decide">

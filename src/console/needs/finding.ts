@@ -85,32 +85,30 @@ const orNone = <Item>(some: Promise<Some<Item>>) =>
   });
 
 export async function needsIn(client: Client, me?: Me): Promise<Needs> {
-  const tasks = (filter: Input<"tasks.list">) =>
-    orNone(firstOf((paging) => client.tasks.list({ ...filter, ...paging }), MOST));
+  const members = (await orNone(firstOf(client.agents.list, MEMBERS_READ))).items;
+  const tasks = (filter: Input<"tasks.list">, isWanted?: (task: Task) => boolean) =>
+    orNone(firstOf((paging) => client.tasks.list({ ...filter, ...paging }), MOST, isWanted));
   const disputesIn = (state: Dispute["state"]) =>
-    orNone(firstOf((paging) => client.disputes.list({ state, ...paging }), MOST));
+    orNone(firstOf((paging) => client.disputes.list({ state, ...paging }), MOST, awaitsPerson));
+  // A dispute is settled on its own card, which shows its sides.
+  const isAsked = (task: Task) =>
+    isForYou(task, { members, me }) && fieldOf(task.input, "sides") === undefined;
   const may = (operation: OperationName) => !me || me.reach.operations.includes(operation);
   const kinds = ["approval", "question", "arbitration", "review"] as const;
-  const [members, ready, blocked, disputed] = await Promise.all([
-    orNone(firstOf(client.agents.list, MEMBERS_READ)),
-    Promise.all(kinds.map((kind) => tasks({ state: "ready", kind }))),
+  const lists = await Promise.all([
+    Promise.all(kinds.map((kind) => tasks({ state: "ready", kind }, isAsked))),
     may("tasks.unblock")
       ? Promise.all([tasks({ state: "blocked" }), tasks({ state: "blocked", kind: "group" })])
       : [],
     may("disputes.settle") ? Promise.all([disputesIn("open"), disputesIn("unresolved")]) : [],
   ]);
-  const itemsOf = <Item>(lists: Some<Item>[]) => lists.flatMap(({ items }) => items);
-  // A dispute is settled on its own card, which shows its sides.
-  const asked = itemsOf(ready).filter(
-    (task) =>
-      isForYou(task, { members: members.items, me }) && fieldOf(task.input, "sides") === undefined,
-  );
-  const disputes = itemsOf(disputed).filter(
-    ({ state, step }) => state === "unresolved" || step === "person",
-  );
+  const itemsOf = <Item>(some: Some<Item>[]) => some.flatMap(({ items }) => items);
+  const [asked, blocked, disputes] = [itemsOf(lists[0]), itemsOf(lists[1]), itemsOf(lists[2])];
   return {
-    ...{ asked, disputes, blocked: itemsOf(blocked), members: members.items, me },
-    count: asked.length + disputes.length + itemsOf(blocked).length,
-    hasMore: [...ready, ...blocked, ...disputed].some(({ hasMore }) => hasMore),
+    ...{ asked, disputes, blocked, members, me },
+    count: asked.length + disputes.length + blocked.length,
+    hasMore: lists.flat().some(({ hasMore }) => hasMore),
   };
 }
+
+const awaitsPerson = ({ state, step }: Dispute) => state === "unresolved" || step === "person";

@@ -1,4 +1,4 @@
-import { useContext } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import type { Task } from "../../client/index.ts";
 import { DisputeCard } from "../findings/dispute.tsx";
 import { capital, fieldOf, words } from "../format.ts";
@@ -11,12 +11,26 @@ import { useWorld } from "../world.ts";
 import { Answer } from "./answering.tsx";
 import { NeedsContext } from "./finding.ts";
 
+const SETTLING_MS = 500;
+
+/** True for a moment after the cards change, when a click may have been meant for another. */
+function useIsShifting(ids: string): boolean {
+  const [settled, setSettled] = useState(ids);
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setSettled(ids), SETTLING_MS);
+    return () => clearTimeout(timer);
+  }, [ids]);
+  return settled !== ids;
+}
+
 export function Needs() {
+  const needs = useContext(NeedsContext);
+  const isShifting = useIsShifting(String(needs.data?.asked.map(({ id }) => id)));
   return (
     <Page title="Needs you">
-      <Loaded query={useContext(NeedsContext)}>
+      <Loaded query={needs}>
         {({ asked, disputes, blocked, count, hasMore }) => (
-          <div class="narrow">
+          <div class={isShifting ? "narrow shifting" : "narrow"}>
             {count === 0 && (
               <Empty title="Nothing needs you.">
                 <p>Approvals, questions, disputes and blocked tasks come here as they arise.</p>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
+import { isRefusal } from "../../client/index.ts";
 import { messageOf } from "../format.ts";
 import { type Loading, useChoices } from "../query.ts";
 
@@ -9,6 +10,8 @@ interface Headed {
   actions?: ComponentChildren;
   children?: ComponentChildren;
 }
+
+const MOST_SHOWN = 10_000;
 
 let isFirstPage = true;
 
@@ -80,13 +83,20 @@ export function Problem({ error }: { error: unknown }) {
   );
 }
 
-/** What was last read stays up through a failure, which the banner reports. */
+/** What was last read stays up through a failure. The banner reports an outage, and this any other. */
 export function Loaded<Data>(props: {
   query: Loading<Data>;
   children: (data: Data) => ComponentChildren;
 }) {
   const { data, error } = props.query;
-  if (data !== undefined) return <>{props.children(data)}</>;
+  if (data !== undefined) {
+    return (
+      <>
+        {isRefusal(error) && <Problem error={error} />}
+        {props.children(data)}
+      </>
+    );
+  }
   return error ? <Problem error={error} /> : <p class="muted loading">Loading…</p>;
 }
 
@@ -166,7 +176,8 @@ export function Search({ name, label }: { name: string; label: string }) {
 }
 
 /** How many items a list is to show, which `More` raises. */
-export const useShown = (usual: number) => Math.floor(Number(useChoices().given.show)) || usual;
+export const useShown = (usual: number) =>
+  Math.min(Math.abs(Math.floor(Number(useChoices().given.show))) || usual, MOST_SHOWN);
 
 export function More({ hasMore, shown }: { hasMore: boolean; shown: number }) {
   const { choose } = useChoices();

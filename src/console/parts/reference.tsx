@@ -13,6 +13,7 @@ export function Reference({ to: text, children }: { to: string; children?: Compo
   return (
     <a href={text} target="_blank" rel="noopener noreferrer">
       {label}
+      {children && ` (${URL.parse(text)?.host})`}
     </a>
   );
 }

@@ -1,11 +1,11 @@
-import type { Client, WorldEvent } from "../../client/index.ts";
+import type { WorldEvent } from "../../client/index.ts";
 import { eventTypes } from "../../protocol/records/events.ts";
 import { clock } from "../format.ts";
 import { Filter, Loaded, More, Page, Search, useShown } from "../parts/page.tsx";
 import { Reference } from "../parts/reference.tsx";
 import { RunFilter } from "../parts/run-filter.tsx";
 import { Table } from "../parts/table.tsx";
-import { useChoices, useQuery } from "../query.ts";
+import { firstOf, useChoices, useQuery } from "../query.ts";
 import { useWorld } from "../world.ts";
 
 const TYPES = Object.keys(eventTypes).toSorted();
@@ -18,8 +18,11 @@ export function Events() {
   const shown = useShown(100);
   const filter = { types: type ? [type] : undefined, run, subject };
   const before = Number(seq) + 1 || undefined;
-  const query = { ...filter, limit: shown, before };
-  const events = useQuery(() => latest(client, query), [query]);
+  const query = { ...filter, before };
+  const events = useQuery(
+    () => firstOf((paging) => client.events.latest({ ...query, ...paging }), shown),
+    [query, shown],
+  );
   const filters = (
     <>
       <Filter name="type" label="Type" options={[...GROUPS, ...TYPES]} />
@@ -78,19 +81,6 @@ export function Events() {
       </Loaded>
     </Page>
   );
-}
-
-/** A page may end before it is full, since it looks at only so many events. */
-async function latest(client: Client, query: { limit: number; before: number | undefined }) {
-  const items: WorldEvent[] = [];
-  for (let cursor: string | undefined, pages = 1; ; pages++) {
-    const limit = Math.min(query.limit - items.length, 1000);
-    const page = await client.events.latest({ ...query, limit, cursor });
-    items.push(...page.items);
-    const isEnough = items.length >= query.limit || pages >= query.limit / 5;
-    if (!page.hasMore || isEnough) return { items, hasMore: page.hasMore };
-    cursor = page.cursor;
-  }
 }
 
 function referenceOf({ type, subject }: WorldEvent): string {

@@ -69,7 +69,9 @@ function Day({ runs, hasMore }: { runs: Run[]; hasMore: boolean }) {
       <Stat label="Needs you" href={to("needs")}>
         {needs ? number(needs.count) : "–"}
       </Stat>
-      <Stat label="Under way">{count(({ state }) => !isFinal(state))}</Stat>
+      <Stat label={hasMore ? `Under way, latest ${runs.length}` : "Under way"}>
+        {count(({ state }) => !isFinal(state))}
+      </Stat>
       <Stat label={`Completed, ${span}`}>{count(({ state }) => state === "completed")}</Stat>
       <Stat label={`Fell short, ${span}`}>
         {count(({ state }) => isFinal(state) && state !== "completed")}

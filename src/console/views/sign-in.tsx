@@ -31,3 +31,32 @@ export function SignIn(props: { notice: string | undefined; onSession(session: S
     </main>
   );
 }
+
+const nameOf = ({ member }: Session) =>
+  member ? `${member.name}, of ${member.world}` : "a tenant key";
+
+/** Any member can make a link, so one never changes who is signed in without asking. */
+export function Switching(props: {
+  from: Session;
+  to: Session | undefined;
+  notice: string | undefined;
+  onSession(session: Session): void;
+}) {
+  const { from, to, notice, onSession } = props;
+  return (
+    <main class="door">
+      <div class="card stack">
+        <Page title="You are signed in already" />
+        {notice && <Problem error={notice} />}
+        {to && (
+          <button type="button" onClick={() => onSession(to)}>
+            Switch to the link's: {nameOf(to)}
+          </button>
+        )}
+        <button type="button" class="primary" onClick={() => onSession(from)}>
+          Stay as {nameOf(from)}
+        </button>
+      </div>
+    </main>
+  );
+}

@@ -294,3 +294,23 @@ test("a long drag of the slider changes the address seldom, and leaves it right"
   await page.reload();
   await shows(page, "Event 11 of 61");
 });
+
+test("a link never changes who is signed in without asking", async () => {
+  const { admin, agent } = await newWorld("switched");
+  const page = await enter(admin);
+  await page.goto((await (await agent("ada")).links.create({})).url);
+  await press(page, "Stay as a tenant key");
+  await page.getByRole("link", { name: "Tokens" }).waitFor();
+});
+
+test("a question for a person shows though sixty for agents come before it", async () => {
+  const { admin, agent } = await newWorld("asking");
+  const [ada] = [await agent("ada"), await agent("oracle", "oracle")];
+  const tasks = Array.from({ length: 61 }, (_, key) => ({ key, title: "Ask" }));
+  await admin.runs.create({ tasks });
+  for (const { key } of tasks) {
+    const asking = key < 60 ? { question: "Which?", role: "oracle" } : { question: "May I?" };
+    await ada.attempts.ask({ id: (await claim(ada, { brief: false })).id, ...asking });
+  }
+  await shows(await enter(admin, "needs"), "May I?");
+});
