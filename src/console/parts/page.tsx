@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useLocation } from "preact-iso/router";
+import { isRefusal } from "../../client/index.ts";
 import { messageOf } from "../format.ts";
 import { type Loading, useChoices } from "../query.ts";
 
@@ -8,6 +10,8 @@ interface Headed {
   actions?: ComponentChildren;
   children?: ComponentChildren;
 }
+
+const MOST_SHOWN = 10_000;
 
 let isFirstPage = true;
 
@@ -73,19 +77,26 @@ export function Fold({ title, children }: Headed) {
 
 export function Problem({ error }: { error: unknown }) {
   return (
-    <p class="notice tone-bad" role="alert">
+    <p class="notice tone-bad prose" role="alert">
       {messageOf(error)}
     </p>
   );
 }
 
-/** What was last read stays up through a failure, which the banner reports. */
+/** What was last read stays up through a failure. The banner reports an outage, and this any other. */
 export function Loaded<Data>(props: {
   query: Loading<Data>;
   children: (data: Data) => ComponentChildren;
 }) {
   const { data, error } = props.query;
-  if (data !== undefined) return <>{props.children(data)}</>;
+  if (data !== undefined) {
+    return (
+      <>
+        {isRefusal(error) && <Problem error={error} />}
+        {props.children(data)}
+      </>
+    );
+  }
   return error ? <Problem error={error} /> : <p class="muted loading">Loading…</p>;
 }
 
@@ -104,36 +115,69 @@ export function Tabs(props: {
   );
 }
 
-/** A choice that is kept in the address, under `name`. With no options it takes text. */
-export function Filter(props: { name: string; label: string; options?: readonly string[] }) {
-  const { name, label, options } = props;
+/** A choice that is kept in the address, under `name`. Each option is a value, or a value and its label. */
+export function Filter(props: {
+  name: string;
+  label: string;
+  options: readonly (string | [value: string, label: string])[];
+}) {
+  const { name, label } = props;
   const { given, choose } = useChoices();
-  const value = given[name] ?? "";
-  const set = (event: { currentTarget: { value: string } }) =>
-    choose({ [name]: event.currentTarget.value.trim(), show: undefined });
-  if (!options)
-    return (
-      <input
-        key={value}
-        type="search"
-        aria-label={label}
-        placeholder={label}
-        defaultValue={value}
-        onChange={set}
-      />
-    );
+  const options = props.options.map((one) => (typeof one === "string" ? [one, one] : one));
   return (
-    <select aria-label={label} value={value} onChange={set}>
+    <select
+      class="filter"
+      aria-label={label}
+      value={given[name] ?? ""}
+      onChange={({ currentTarget }) => choose({ [name]: currentTarget.value, show: undefined })}
+    >
       <option value="">{label}: any</option>
-      {options.map((option) => (
-        <option key={option}>{option}</option>
+      {options.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
       ))}
     </select>
   );
 }
 
+const TYPING_MS = 250;
+
+/** Text that is kept in the address, under `name`, whenever typing pauses. */
+export function Search({ name, label }: { name: string; label: string }) {
+  const { given, href } = useChoices();
+  const { route } = useLocation();
+  const value = given[name] ?? "";
+  const [text, setText] = useState(value);
+  // The address overrules the field only when something else has changed it, such as going back.
+  const sent = useRef(value);
+  useEffect(() => {
+    if (value !== sent.current) setText(value);
+    sent.current = value;
+  }, [value]);
+  const next = text.trim() !== value && href({ [name]: text.trim(), show: undefined });
+  useEffect(() => {
+    if (!next) return;
+    const timer = setTimeout(() => {
+      sent.current = text.trim();
+      route(next, true);
+    }, TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [next, text, route]);
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      value={text}
+      onInput={({ currentTarget }) => setText(currentTarget.value)}
+    />
+  );
+}
+
 /** How many items a list is to show, which `More` raises. */
-export const useShown = (usual: number) => Math.floor(Number(useChoices().given.show)) || usual;
+export const useShown = (usual: number) =>
+  Math.min(Math.abs(Math.floor(Number(useChoices().given.show))) || usual, MOST_SHOWN);
 
 export function More({ hasMore, shown }: { hasMore: boolean; shown: number }) {
   const { choose } = useChoices();

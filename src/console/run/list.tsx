@@ -3,12 +3,13 @@ import type { GraphNode } from "../../client/index.ts";
 import { taskKind, taskState } from "../../protocol/records/tasks.ts";
 import { counted } from "../format.ts";
 import { Badge } from "../parts/basics.tsx";
-import { Filter, More, useShown } from "../parts/page.tsx";
+import { Filter, More, Search, useShown } from "../parts/page.tsx";
 import { Table } from "../parts/table.tsx";
 import { useChoices } from "../query.ts";
 import { groupsOf } from "./layout.ts";
+import type { ShownNode } from "./nodes.ts";
 
-export function TaskList({ all, shown }: { all: GraphNode[]; shown: GraphNode[] }) {
+export function TaskList({ all, shown }: { all: GraphNode[]; shown: ShownNode[] }) {
   const { given, href } = useChoices();
   const { state, kind, group, find = "" } = given;
   const most = useShown(100);
@@ -26,7 +27,7 @@ export function TaskList({ all, shown }: { all: GraphNode[]; shown: GraphNode[] 
   return (
     <div class="stack">
       <div class="row">
-        <Filter name="find" label="Find a task" />
+        <Search name="find" label="Find a task" />
         <Filter name="state" label="State" options={taskState.options} />
         <Filter
           name="kind"
@@ -43,7 +44,7 @@ export function TaskList({ all, shown }: { all: GraphNode[]; shown: GraphNode[] 
         empty="No task fits."
         columns={{
           Task: ({ id, title }) => <a href={href({ task: id })}>{title}</a>,
-          State: ({ state }) => <Badge state={state} />,
+          State: ({ standing }) => <Badge state={standing} />,
           Key: ({ key }) => <code>{key}</code>,
           Kind: ({ kind }) => kind,
           For: ({ assignee, role }) => assignee ?? role ?? "anyone",

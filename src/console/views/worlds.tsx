@@ -1,11 +1,12 @@
 import { counted, spend, sumOf } from "../format.ts";
 import { needsIn } from "../needs/finding.ts";
 import { Badge, Empty, Progress, Verbatim } from "../parts/basics.tsx";
-import { Filter, Loaded, More, Page, useShown } from "../parts/page.tsx";
+import { Loaded, More, Page, Search, useShown } from "../parts/page.tsx";
 import { pathsIn } from "../paths.ts";
 import { firstOf, useChoices, useQuery } from "../query.ts";
 import { clientFor, useSession } from "../session.ts";
 import { Frame } from "./frame.tsx";
+import { standingOf } from "./runs.tsx";
 
 const RUNS_SHOWN = 4;
 /** Reading a world wakes it, so only a few are read, and not often. */
@@ -23,7 +24,7 @@ export function Worlds() {
   const worlds = useQuery(() => firstOf(list, shown), [shown, sought], { everyMs: REFRESH_MS });
   return (
     <Frame>
-      <Page title="Worlds" actions={<Filter name="name" label="Find a world" />}>
+      <Page title="Worlds" actions={<Search name="name" label="Find a world" />}>
         {worlds.data && worlds.error !== undefined && (
           <p class="notice tone-bad">The service cannot be reached, so this may be out of date.</p>
         )}
@@ -78,13 +79,13 @@ function WorldCard({ name }: { name: string }) {
                   {run.title}
                 </a>
                 <Progress counts={run.counts} />
-                <Badge state={run.state} />
+                <Badge state={standingOf(run)} />
               </div>
             ))}
             <p class="muted">
               {runs.length === 0
                 ? "No runs yet."
-                : `These spent: ${spend(sumOf(runs.map((run) => run.usage)))}`}
+                : `These spent: ${spend(sumOf(runs.map((run) => run.usage)), "nothing")}`}
             </p>
           </>
         )}

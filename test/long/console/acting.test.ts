@@ -183,3 +183,134 @@ test("it says when the server is away, and catches up without a reload", async (
   await shows(page.getByRole("status"), "Live");
   expect(await page.evaluate(() => window.isSamePage)).toBe(true);
 });
+
+test("a member is offered only what its role may do, and asked only what it may answer", async () => {
+  const world = await newWorld("limited");
+  const { run, ada } = await buildScene(world);
+  const page = await enter(ada, "needs");
+  await settled(page);
+  expect(await page.getByRole("button", { name: /Approve|Unblock|Uphold/ }).count()).toBe(0);
+  expect(await page.getByRole("link", { name: /Agents|Tokens|Webhooks/ }).count()).toBe(0);
+  await page.goto(`${shared.server.url}/console/w/limited/runs/${run.id}`);
+  await shows(page, "Cancel the run");
+  expect(await page.getByRole("button", { name: "Pause" }).count()).toBe(0);
+});
+
+test("by keyboard, Tab starts at the top, a search keeps the focus, and Escape closes the menu", async () => {
+  const { admin } = await newWorld("typed");
+  const tasks = ["Read", "Write"].map((title) => ({ key: title, title }));
+  const run = await admin.runs.create({ title: "Two steps", tasks });
+  const page = await enter(admin, `runs/${run.id}/list`);
+  await settled(page);
+  await page.keyboard.press("Tab");
+  expect(await page.locator(":focus").textContent()).toBe("Skip to the content");
+
+  await page.getByLabel("Find a task").pressSequentially("wri");
+  await shows(page, /^1 task$/);
+  await page.keyboard.type("ng");
+  await shows(page, /^0 tasks$/);
+  expect(page.url()).toContain("find=wring");
+
+  await page.getByRole("button", { name: "Tenant" }).press("Enter");
+  await shows(page, "Sign out");
+  await page.keyboard.press("Escape");
+  await page.getByText("Sign out").waitFor({ state: "hidden" });
+
+  await page.getByRole("link", { name: "Events" }).click();
+  await page.getByLabel("Run", { exact: true }).selectOption(run.id);
+  await page.waitForURL(/run=r_/);
+});
+
+test("a rejection, a wait for a person, a pause and a failure each show without opening a task", async () => {
+  const { admin, agent } = await newWorld("judged");
+  const [ada, vera] = [await agent("ada"), await agent("vera", "verifier")];
+  const tasks = [
+    { key: "fix", title: "Fix", maxAttempts: 1, contract: { review: true } },
+    { key: "ship", title: "Ship", contract: { approval: true } },
+  ];
+  const run = await admin.runs.create({ title: "Mend it", tasks });
+  for (const task of Object.values(run.tasks))
+    await ada.attempts.submit({ id: (await claim(ada, { task })).id, summary: "Done." });
+  const { id } = await claim(vera, { kinds: ["review"] });
+  await vera.attempts.submit({ id, verdict: "reject", summary: "It is untested." });
+  const page = await enter(admin, `runs/${run.id}`);
+  await shows(node(page, "Review: Fix"), "rejected");
+  await shows(node(page, "Approve: Ship"), "needs you");
+
+  await admin.tasks.pause({ id: run.id });
+  await page.getByRole("link", { name: "all worlds" }).click();
+  await shows(page.locator(".run-line", { hasText: "Mend it" }), "paused");
+  await admin.tasks.resume({ id: run.id });
+  await admin.tasks.cancel({ id: run.tasks.ship });
+  const last = await claim(ada, { task: run.tasks.fix });
+  await ada.attempts.fail({ id: last.id, reason: "The compiler crashed." });
+  await page.getByRole("link", { name: "judged" }).click();
+  await shows(page, "The compiler crashed.");
+});
+
+test("a long chain fits its frame, and a fan-in gives one reason for the many that it awaits", async () => {
+  const { admin, agent } = await newWorld("shaped");
+  await agent("ada");
+  const keys = Array.from({ length: 100 }, (_, n) => `t${n}`);
+  const start = (before) =>
+    admin.runs.create({
+      title: "Shards",
+      tasks: keys.map((key, n) => ({ key, title: key, dependsOn: before(n) })),
+    });
+  const chain = await start((n) => keys.slice(0, n).slice(-1));
+  const page = await enter(admin, `runs/${chain.id}`);
+  await expect
+    .poll(() => page.locator(".graph").evaluate((box) => box.scrollWidth - box.clientWidth))
+    .toBe(0);
+  const fan = await start((n) => (n === 99 ? keys.slice(0, 99) : []));
+  await page.goto(`${shared.server.url}/console/w/shaped/tasks/${fan.tasks.t99}`);
+  await shows(page.getByRole("complementary"), /It waits for \d+ more/);
+  expect(await page.locator(".panel .notice").count()).toBe(1);
+});
+
+test("an image that is damaged says that it has no preview", async () => {
+  const { admin } = await newWorld("damaged");
+  await admin.artifacts.put({ path: "shared/chart.png", body: "Not found" });
+  await shows(await enter(admin, "artifacts?path=shared/chart.png"), "has no preview");
+});
+
+test("a long drag of the slider changes the address seldom, and leaves it right", async () => {
+  const { admin } = await newWorld("dragged");
+  const tasks = Array.from({ length: 60 }, (_, n) => ({ key: `t${n}`, title: "Count" }));
+  const run = await admin.runs.create({ title: "Count all", tasks });
+  const page = await enter(admin, `runs/${run.id}/list`);
+  const changes = await page.getByRole("slider").evaluate(async (slider) => {
+    let changes = 0;
+    globalThis.navigation.addEventListener("currententrychange", () => changes++);
+    for (let position = 60; position > 10; position--) {
+      slider.value = position;
+      slider.dispatchEvent(new Event("input"));
+      await Promise.resolve();
+    }
+    return changes;
+  });
+  expect(changes).toBeLessThan(5);
+  await shows(page, /^10 tasks$/);
+  await page.reload();
+  await shows(page, "Event 11 of 61");
+});
+
+test("a link never changes who is signed in without asking", async () => {
+  const { admin, agent } = await newWorld("switched");
+  const page = await enter(admin);
+  await page.goto((await (await agent("ada")).links.create({})).url);
+  await press(page, "Stay as a tenant key");
+  await page.getByRole("link", { name: "Tokens" }).waitFor();
+});
+
+test("a question for a person shows though sixty for agents come before it", async () => {
+  const { admin, agent } = await newWorld("asking");
+  const [ada] = [await agent("ada"), await agent("oracle", "oracle")];
+  const tasks = Array.from({ length: 61 }, (_, key) => ({ key, title: "Ask" }));
+  await admin.runs.create({ tasks });
+  for (const { key } of tasks) {
+    const asking = key < 60 ? { question: "Which?", role: "oracle" } : { question: "May I?" };
+    await ada.attempts.ask({ id: (await claim(ada, { brief: false })).id, ...asking });
+  }
+  await shows(await enter(admin, "needs"), "May I?");
+});
