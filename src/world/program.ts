@@ -14,7 +14,7 @@ import remotes from "../../migrations/world/0013-remotes.sql";
 import briefs from "../../migrations/world/0014-briefs.sql";
 import poolsAndTemplates from "../../migrations/world/0015-pools-and-templates.sql";
 import usage from "../../migrations/world/0016-usage.sql";
-import keeping from "../../migrations/world/0018-keeping.sql";
+import keeping from "../../migrations/world/0017-keeping.sql";
 import type { Call, PartnerRuleName, WorldRuleName } from "../kernel/call.ts";
 import type { Founding, Rang, WorldMessage } from "../kernel/messages.ts";
 import { hasTables, migrate } from "../kernel/migrations.ts";
