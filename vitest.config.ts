@@ -2,19 +2,41 @@ import "./scripts/offline.js";
 import { cloudflareTest } from "@cloudflare/vitest-pool-workers";
 import { defineConfig } from "vitest/config";
 
-const workerd = cloudflareTest({
-  wrangler: { configPath: "./wrangler.toml" },
-  remoteBindings: false,
-  miniflare: {
-    r2Buckets: ["SPARE_BUCKET"],
-    bindings: {
-      TOKEN_SECRET: "a-token-secret-that-is-only-for-tests",
-      OPERATOR_TOKEN: "an-operator-token-that-is-only-for-tests",
-      // For a longer or another run of the property tests, and a larger world.
-      ...Object.fromEntries(
-        Object.entries(process.env).filter(([name]) => /^(PROPERTY|SCALE)_/.test(name)),
-      ),
+const workerd = () =>
+  cloudflareTest({
+    wrangler: { configPath: "./wrangler.toml" },
+    remoteBindings: false,
+    miniflare: {
+      r2Buckets: ["SPARE_BUCKET"],
+      bindings: {
+        TOKEN_SECRET: "a-token-secret-that-is-only-for-tests",
+        OPERATOR_TOKEN: "an-operator-token-that-is-only-for-tests",
+        // For a longer or another run of the property tests, and a larger world.
+        ...Object.fromEntries(
+          Object.entries(process.env).filter(([name]) => /^(PROPERTY|SCALE)_/.test(name)),
+        ),
+      },
     },
+  });
+
+/** These run with the long tests, so that `npm test` stays quick. */
+export const SLOW = [
+  "test/agent/{conversations,hosted,remote-tools}.test.ts",
+  "test/moving/*.test.ts",
+  "test/world/{convergence,remote-races,remotes}.test.ts",
+];
+
+export const inWorkerd = (files: { include: string[]; exclude?: string[] }) => ({
+  plugins: [workerd()],
+  test: {
+    name: "workerd",
+    ...files,
+    // Importing the Worker takes seconds, so each runtime does it once for all its files.
+    isolate: false,
+    setupFiles: "test/setup.ts",
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000 } },
   },
 });
 
@@ -22,20 +44,10 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      {
-        plugins: [workerd],
-        test: {
-          name: "workerd",
-          include: ["test/**/*.test.ts"],
-          exclude: ["test/cli/**", "test/e2e/**", "test/long/**"],
-          // Importing the Worker takes seconds, so each runtime does it once for all its files.
-          isolate: false,
-          setupFiles: "test/setup.ts",
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-          expect: { poll: { timeout: 20_000 } },
-        },
-      },
+      inWorkerd({
+        include: ["test/**/*.test.ts"],
+        exclude: ["test/cli/**", "test/e2e/**", "test/long/**", ...SLOW],
+      }),
       {
         test: {
           name: "node",

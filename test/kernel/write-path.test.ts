@@ -117,6 +117,7 @@ const breakNextCommit = (world) =>
 test("a ring whose commit fails is made again soon", async () => {
   const world = await newWorld();
   await world.admin.tasks.create({ title: "x" });
+  await world.settle();
   await breakNextCommit(world);
   await world.pass("7d");
   expect((await alarmOf(world.stub)) - Date.now()).toBeCloseTo(30_000, -4);
@@ -125,6 +126,7 @@ test("a ring whose commit fails is made again soon", async () => {
 test("a waiting claim whose commit fails is forgotten, and takes no task", async () => {
   const world = await newWorld();
   const agent = await world.agent("a");
+  await world.settle();
   await breakNextCommit(world);
   expect(await codeOf(agent.claims.create({ wait: "30s" }))).toBe("internal_error");
   const { id } = await world.admin.tasks.create({ title: "x" });

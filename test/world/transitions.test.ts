@@ -113,7 +113,8 @@ const [STATES, ...ROWS] = TABLE.trim()
 test("the table has every state, and every operation that acts on a task or an attempt", () => {
   expect(STATES).toEqual(expect.arrayContaining(taskState.options));
   const acting = Object.entries(catalogue).filter(
-    ([, { method, path }]) => method === "POST" && /\/(tasks|attempts|claims)/.test(path),
+    ([, { method, object, path }]) =>
+      method === "POST" && object === "world" && /\/(tasks|attempts|claims)/.test(path),
   );
   expect(ROWS.map(([command]) => command).sort()).toEqual(
     [...acting.map(([name]) => name), "deadline"].sort(),
