@@ -40,7 +40,7 @@ CREATE TABLE erasure_jobs (
   position TEXT NOT NULL DEFAULT 'null'
 ) STRICT;
 
--- The files that the first job has rewritten. Wherever an old checksum stands, it puts the new.
+-- The files that the first job, or a failed one before it, has rewritten. Wherever an old checksum stands, it puts the new.
 CREATE TABLE erased_checksums (
   old TEXT PRIMARY KEY,
   new TEXT NOT NULL

@@ -1,6 +1,7 @@
 import kernelTables from "../../migrations/kernel/0001-write-path.sql";
 import { dropAll, hasTable } from "./moving/tables.ts";
 import { refuseIfDeleted } from "./moving/tombstones.ts";
+import { refuse } from "./refusal.ts";
 import type { Sql } from "./sql.ts";
 
 /** The tables that every object has. Like any list of migrations, it only ever grows. */
@@ -18,9 +19,16 @@ export function hasTables(sql: Sql): boolean {
 export function migrate(sql: Sql, migrations: readonly string[]): void {
   refuseIfDeleted(sql);
   sql.transaction(() => {
-    if (hasTable(sql, "staging")) dropAll(sql, "staging");
+    if (hasTable(sql, "staging")) endStaging(sql);
     applyMigrations(sql, migrations);
   });
+}
+
+/** Until an imported object is adopted, its rows may address anyone. */
+function endStaging(sql: Sql): void {
+  if (!sql.first("SELECT 1 FROM staging WHERE is_adopted"))
+    refuse("wrong_state", "This object's import was never completed.");
+  dropAll(sql, "staging");
 }
 
 export function applyMigrations(sql: Sql, migrations: readonly string[], upTo?: Counts): void {

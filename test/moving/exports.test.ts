@@ -1,5 +1,5 @@
 import { evictDurableObject, runInDurableObject } from "cloudflare:test";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { everyItem } from "../../src/client/index.ts";
 import { tableNames } from "../../src/kernel/moving/tables.ts";
 import { sqlOn } from "../../src/kernel/sql.ts";
@@ -177,6 +177,20 @@ test("erasing a secret ends an export, which would still hold it", async () => {
   expect(await codeOf(admin.exports.read({ id }))).toBe("not_found");
   await admin.erasures.get({ id: erasure.id, wait: "20s" });
   expect(JSON.stringify(await archiveOf(admin))).not.toContain("hunter2");
+});
+
+test("an export does not begin if an erasure does so in the same commit", async () => {
+  const { admin, stub } = await newWorld();
+  const calls = await runInDurableObject(stub, (world) => vi.spyOn(world.host, "call"));
+  const paused = runInDurableObject(stub, ({ host }) =>
+    host.whilePaused(() => vi.waitFor(() => expect(calls).toHaveBeenCalledTimes(2))),
+  );
+  const exporting = codeOf(admin.exports.create());
+  await vi.waitFor(() => expect(calls).toHaveBeenCalledTimes(1));
+  const { id } = await admin.erasures.create({ secret: "hunter2-9f8e7d6c" });
+  await paused;
+  expect(await exporting).toBe("wrong_state");
+  await admin.erasures.get({ id, wait: "20s" });
 });
 
 test("every column is of a type that an archive can hold, and no trigger would fire in an import", async () => {

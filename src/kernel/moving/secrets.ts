@@ -9,7 +9,7 @@ import type { Vault } from "../vault.ts";
 /** What a secret starts with in an archive. The vault takes it for another key's. */
 export const ARCHIVED = "archived.";
 
-const SEALED = /(archived\.)?v1\.[0-9a-f]{8}\.[\w-]{54,}/g;
+const SEALED = /(?:archived\.)?v1\.[0-9a-f]{8}\.[\w-]{54,}/g;
 /** A `StoredKey`'s mark would say that the same key need not be stored again. */
 const MARK_OF_LOST = /("sealed":"archived\.[\w.-]+","mark":")[^"]*/g;
 
@@ -37,19 +37,20 @@ function withSecrets(
   tenant: string,
   change: (sealed: string, place: string) => string,
 ): Rows {
-  const replaced = (row: SqlValue[], by: (sealed: string) => string) =>
-    row.map((cell) => (typeof cell === "string" ? cell.replace(SEALED, by) : cell));
+  // Where each stands counts too, or text shaped like a secret could be added to an address unseen.
+  const around = (cell: SqlValue) => (typeof cell === "string" ? cell.split(SEALED) : cell);
   const rows = line.rows.map((row) => {
     let rest: string | undefined;
     let count = 0;
-    return replaced(row, (sealed) => {
-      rest ??= fingerprint([tenant, line.table, replaced(row, () => "")]);
+    const changed = (sealed: string) => {
+      rest ??= fingerprint([tenant, line.table, row.map(around)]);
       try {
         return change(sealed, `archive/${rest}/${count++}`);
       } catch {
         return sealed;
       }
-    });
+    };
+    return row.map((cell) => (typeof cell === "string" ? cell.replace(SEALED, changed) : cell));
   });
   return { ...line, rows };
 }

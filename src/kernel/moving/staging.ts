@@ -4,7 +4,7 @@ import { worldAddress } from "../messages.ts";
 import { applyMigrations, hasTables, isKnownSchema } from "../migrations.ts";
 import { Refusal, refuse } from "../refusal.ts";
 import { NotLoaded } from "../shelf.ts";
-import type { Sql } from "../sql.ts";
+import type { Sql, SqlValue } from "../sql.ts";
 import type { Step } from "../step.ts";
 import { quote } from "../suggestions.ts";
 import type { Program } from "../write-path.ts";
@@ -39,6 +39,8 @@ export function beginStaging(sql: Sql, id: string): void {
 export function stage(sql: Sql, program: Program, { number, line }: StagedLine): boolean {
   const staging = stagingOf(sql);
   if (!staging || number <= staging.line) return false;
+  // Two calls may send different lines under the same numbers.
+  if (staging.is_adopted) refuseArchive("It belongs to an object that an earlier line has ended.");
   if (line.type === "rows") insertRows(sql, line);
   else if (staging.line > 0) refuseArchive(`The archive has the ${line.kind} ${line.id} twice.`);
   else createTables(sql, program, line);
@@ -66,9 +68,12 @@ function insertRows(sql: Sql, line: LineOf<"rows">): void {
   const query = `INSERT INTO ${quoted(name)} (${columns.map(quoted)})
                  VALUES (${columns.map(() => "?")})`;
   blamingArchive(`A row does not fit ${name}`, () => {
-    for (const row of line.rows) sql.run(query, ...row);
+    for (const row of line.rows) sql.run(query, ...row.map(wellFormed));
   });
 }
+
+/** SQLite would keep a lone surrogate, and give back a text by which its row cannot be found. */
+const wellFormed = (cell: SqlValue) => (typeof cell === "string" ? cell.toWellFormed() : cell);
 
 /** Brings the tables up to date, and has `adopt` make the object's addresses anew. It runs once. */
 export function settle(step: Step, program: Program, adopt: () => void): void {

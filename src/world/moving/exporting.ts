@@ -28,13 +28,17 @@ const annexesAfter = (step: Step, after: number, count: number) =>
     count,
   );
 
-/** An archive holds private space, so every member may know that one was made, and with which key. */
-export const createExport: Rule<"exports.create"> = (world) => {
-  if (world.sql.first("SELECT 1 FROM erasure_jobs"))
+function checkNotErasing({ sql }: Step): void {
+  if (sql.first("SELECT 1 FROM erasure_jobs"))
     refuse(
       "wrong_state",
       "A secret is being erased, and would be in the archive. Wait for that to end.",
     );
+}
+
+/** An archive holds private space, so every member may know that one was made, and with which key. */
+export const createExport: Rule<"exports.create"> = (world) => {
+  checkNotErasing(world);
   emit(world, "world.exported", world.info.id);
   return { id: world.newId("x"), createdAt: toTime(world.now) };
 };
@@ -42,6 +46,8 @@ export const createExport: Rule<"exports.create"> = (world) => {
 /** Takes the world's own snapshot, and gives the objects that must take theirs before it goes on. */
 export function beginExport(step: Step, id: string, credential: Credential): Annex[] {
   const { sql } = step;
+  // One may have begun since the export was asked for.
+  checkNotErasing(step);
   endExport(step, snapshotId(sql));
   takeSnapshot(step, id);
   sql.run("CREATE TABLE snapshot_export (key INTEGER, created_at INTEGER) STRICT");

@@ -58,7 +58,8 @@ export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
   });
   const claimed = taskView(world, within(world, caller, attempt), task.id);
   const trace = traceOver(world, task.id);
-  return { attempt: { ...attemptView(world, attempt), token, ...trace }, task: claimed };
+  // The service signs whatever stands as `token`, so nothing from a row may come after it.
+  return { attempt: { ...attemptView(world, attempt), ...trace, token }, task: claimed };
 };
 
 type Wanted = (task: TaskRow) => boolean;

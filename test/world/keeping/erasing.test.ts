@@ -19,7 +19,7 @@ import { age, crew, finishedRun, objectsOf } from "./history.ts";
 const SECRET = "Qz7vK9w2Xj4pLm8R";
 const COVER = "erased1-xxxxxxxx";
 /** The index keeps a term without the start that it shares with the one before. */
-const TRACE = /7vK9w2/i;
+const TRACE = /K9w2Xj/i;
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -254,6 +254,43 @@ test("an erasure fails, with an alert, if the secret keeps coming back or R2 sta
   ]);
 });
 
+test("erasing again finishes what a failed erasure left: the index, and files' checksums", async () => {
+  const world = await newWorld();
+  const { admin } = world;
+  await admin.artifacts.put({ path: "shared/a.txt", body: `Use ${SECRET}` });
+  await admin.tasks.create({ title: `Use ${SECRET}` });
+  await admin.records.search({ query: "use" });
+  // One erasure gives up once it has rewritten the files, and one once it has rewritten the rows.
+  for (const stage of ["texts", "agents"]) {
+    await world.query(
+      `CREATE TRIGGER failing BEFORE UPDATE ON erasure_jobs WHEN new.stage = '${stage}'
+       BEGIN SELECT raise(ABORT, 'Down.'); END`,
+    );
+    const { id } = await admin.erasures.create({ secret: SECRET });
+    await ringDue(world.stub);
+    await runInDurableObject(world.stub, ({ keeper }) => keeper.running);
+    await world.query("UPDATE world SET keeping_tries = ?", limits.keepingTries);
+    await world.pass("1h");
+    expect((await admin.erasures.get({ id })).state).toBe("failed");
+    await world.query("DROP TRIGGER failing");
+  }
+  expect(await placesWith(world)).toEqual(["world.postings_data"]);
+
+  expect((await erase(world, SECRET)).state).toBe("done");
+  const [{ sha256: sum }] = await world.query("SELECT sha256 FROM artifact_versions");
+  expect(sum).toBe(bytesToHex(sha256(await bytesOf(admin, { path: "shared/a.txt" }))));
+  expect(await placesWith(world)).toEqual([]);
+});
+
+test("erasing a part of the world's id leaves it its files", async () => {
+  const world = await newWorld();
+  await world.admin.artifacts.put({ path: "shared/a.txt", body: "Kept." });
+  await erase(world, world.id.slice(1)).catch((error) =>
+    expect(error.message).toMatch(/plain words/),
+  );
+  expect(await world.admin.artifacts.text("shared/a.txt")).toBe("Kept.");
+});
+
 test("what could break the world is refused, without being repeated", async () => {
   const world = await newWorld();
   const ann = await world.agent("ann");
@@ -263,11 +300,14 @@ test("what could break the world is refused, without being repeated", async () =
     "completed",
     "task.claimed",
     "stopReason",
+    "COMPLETED",
+    "w_eu_0123456789ab",
   ];
   for (const secret of [
     ...unfit,
     ann.id,
     world.id,
+    ann.id.toUpperCase(),
     '","key":"',
     `${SECRET}\n`,
     `${SECRET}\ud800`,

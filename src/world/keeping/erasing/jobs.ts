@@ -5,7 +5,7 @@ import { raise } from "../../mail/alerts.ts";
 
 export type StageName = (typeof erasureStages)[number];
 
-/** These go with the job, so nothing need be masked in them. */
+/** These go with the job, or hold only checksums, so nothing need be masked in them. */
 export const JOB_TABLES = ["erasure_jobs", "erased_checksums"];
 
 export const NO_PLACES: Places = { rows: 0, files: 0, bundles: 0, agents: 0, rooms: 0, index: 0 };
@@ -34,6 +34,12 @@ export const erasureTopic = (id: string) => `erasure:${id}`;
 /** Numbered, so that two names that differ only in their secrets still differ. */
 export const markOf = ({ seq }: ErasureRow) => `erased${seq}`;
 
+/** The job's own, and those of the erasures that failed, which may never have come to the index. */
+export function unindexedMarks(world: World, { seq }: Job): string[] {
+  const query = "SELECT * FROM erasures WHERE seq = ? OR problem IS NOT NULL";
+  return world.sql.all<ErasureRow>(query, seq).map(markOf);
+}
+
 export function nextJob(world: World): Job | undefined {
   return world.sql.first<Job>(
     "SELECT * FROM erasure_jobs CROSS JOIN erasures ON seq = erasure ORDER BY erasure LIMIT 1",
@@ -55,7 +61,8 @@ export function checksumsOf(world: World): [string, string][] {
 /** However it ends, the secret goes. */
 export function endErasure(world: World, { seq, id }: Job, problem: string | null): void {
   world.sql.run("DELETE FROM erasure_jobs WHERE erasure = ?", seq);
-  world.sql.run("DELETE FROM erased_checksums");
+  // After a failure, rows may still have the old checksums of files that the next will find clean.
+  if (problem === null) world.sql.run("DELETE FROM erased_checksums");
   const { places } = world.sql.one<ErasureRow>(
     "UPDATE erasures SET ended_at = ?, problem = ? WHERE seq = ? RETURNING places",
     ...[world.now, problem, seq],

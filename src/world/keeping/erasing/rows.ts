@@ -7,7 +7,7 @@ import type { World } from "../../context.ts";
 import { catchUp, documentsOf } from "../../search/following.ts";
 import { putDocuments } from "../../search/postings.ts";
 import { fileOf } from "../../sharing/long-text.ts";
-import { JOB_TABLES, noteChecksum } from "./jobs.ts";
+import { JOB_TABLES, noteChecksum, unindexedMarks } from "./jobs.ts";
 import type { Stage } from "./stage.ts";
 
 const VERSIONS_PER_BATCH = 100;
@@ -15,10 +15,12 @@ const DOCUMENTS_PER_BATCH = 200;
 const MERGED_PAGES_PER_BATCH = 500;
 /** Masking these would change the world's quotas or its bill. */
 const BILLING = ["ledger", "world.tenancy"];
+/** Its files, its agents and its deletion all go by these. */
+const IDENTITY = ["world.id", "world.tenant"];
 
 export const inRows: Stage<Place> = ({ store, mask }, from) =>
   store(({ sql }) => {
-    const { changed, next } = scrubRows(sql, mask, from, [...JOB_TABLES, ...BILLING]);
+    const { changed, next } = scrubRows(sql, mask, from, [...JOB_TABLES, ...BILLING, ...IDENTITY]);
     return { found: { rows: changed }, next };
   });
 
@@ -52,7 +54,7 @@ function inText(world: World, mask: Mask, version: Version): boolean {
 }
 
 /** The index holds terms and no texts. A record that now has the mark is indexed again, under a new id. */
-export const inIndex: Stage<{ after: number; upTo: number }> = ({ store, target }, from) =>
+export const inIndex: Stage<{ after: number; upTo: number }> = ({ store, job }, from) =>
   store((world) => {
     if (!from) catchUp(world);
     const newest = "SELECT 0 AS after, coalesce(max(id), 0) AS upTo FROM documents";
@@ -61,11 +63,11 @@ export const inIndex: Stage<{ after: number; upTo: number }> = ({ store, target 
       "SELECT id, record FROM documents WHERE id > ? AND id <= ? ORDER BY id LIMIT ?",
       ...[after, upTo, DOCUMENTS_PER_BATCH],
     );
-    const mark = target.mark.slice(0, limits.erasedMinChars);
+    const marks = unindexedMarks(world, job).map((mark) => mark.slice(0, limits.erasedMinChars));
     let index = 0;
     for (const record of new Set(rows.map((row) => row.record))) {
       const documents = documentsOf(world, record);
-      if (!documents.some(({ text }) => text.includes(mark))) continue;
+      if (!documents.some(({ text }) => marks.some((mark) => text.includes(mark)))) continue;
       putDocuments(world, record, documents);
       index++;
     }
