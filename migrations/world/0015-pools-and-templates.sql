@@ -22,3 +22,4 @@ CREATE TABLE pool_slots (
   needed_until INTEGER NOT NULL,
   PRIMARY KEY (pool, slot)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX pool_slots_member ON pool_slots (member);

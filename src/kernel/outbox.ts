@@ -62,10 +62,18 @@ export function leaseDelivery(step: Step, lanes: Lane[], busy: string[]): Delive
   );
 }
 
-/** A row that was deleted while in flight may have left its id to another, so the cause must match too. */
-export function markDelivered(step: Step, { id, cause }: Delivery): Outcome {
-  step.sql.run("DELETE FROM outbox WHERE id = ? AND cause = ?", id, cause);
-  step.wake(deliveryTopic(cause));
+/** A row that was deleted while in flight may have left its id to another, even of the same cause. */
+const SAME_ROW = "id = ? AND cause = ? AND destination = ? AND message = ?";
+const marksOf = ({ id, cause, destination, message }: Delivery) => [
+  id,
+  cause,
+  destination,
+  message,
+];
+
+export function markDelivered(step: Step, delivery: Delivery): Outcome {
+  step.sql.run(`DELETE FROM outbox WHERE ${SAME_ROW}`, ...marksOf(delivery));
+  step.wake(deliveryTopic(delivery.cause));
   return "delivered";
 }
 
@@ -91,10 +99,10 @@ export type Outcome = "delivered" | "retrying" | "failed" | "gone";
 
 /** Backs off. After the last try the row stays, with its error and no due time. */
 export function markUndelivered(step: Step, delivery: Delivery, failure: unknown): Outcome {
-  const { id, cause, destination, tries } = delivery;
+  const { cause, destination, tries } = delivery;
   if (failure instanceof NotNow) {
-    const query = "UPDATE outbox SET due_at = ?, tries = 0 WHERE id = ? AND cause = ?";
-    step.sql.run(query, step.now + failure.afterMs, id, cause);
+    const query = `UPDATE outbox SET due_at = ?, tries = 0 WHERE ${SAME_ROW}`;
+    step.sql.run(query, step.now + failure.afterMs, ...marksOf(delivery));
     return "retrying";
   }
   const error = (failure instanceof Error ? failure.message : String(failure)).slice(0, 500);
@@ -102,12 +110,11 @@ export function markUndelivered(step: Step, delivery: Delivery, failure: unknown
   const isLast = isGone || tries >= limits.deliveryTries;
   const dueAt = step.now + Math.max(backoffMs(tries), restMs ?? 0);
   step.sql.run(
-    "UPDATE outbox SET due_at = ?, rest_until = ?, error = ? WHERE id = ? AND cause = ?",
+    `UPDATE outbox SET due_at = ?, rest_until = ?, error = ? WHERE ${SAME_ROW}`,
     isLast ? null : dueAt,
     restMs ? step.now + restMs : null,
     error,
-    id,
-    cause,
+    ...marksOf(delivery),
   );
   if (isLast) return isGone ? "gone" : "failed";
   if (restMs !== undefined) {

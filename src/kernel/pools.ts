@@ -10,6 +10,9 @@ export interface Hint {
   kinds: string[];
 }
 
+/** In place of a hint's version, for a world that a claim with the same key was sent to before. */
+export const REPEATED = 0;
+
 export type PoolMessage =
   | ({ type: "pool.hint" } & Hint)
   /** Tokens of an earlier generation have ended. The first makes the pool's object. */

@@ -1,5 +1,5 @@
 import type { RuleInput, RuleOutput } from "../kernel/call.ts";
-import type { Hint } from "../kernel/pools.ts";
+import { type Hint, REPEATED } from "../kernel/pools.ts";
 import { NotYet, type Step } from "../kernel/step.ts";
 import { limits } from "../protocol/limits.ts";
 
@@ -22,8 +22,8 @@ export function takeHint(step: Step, { world, version, kinds }: Hint): void {
   const { sql } = step;
   if (sql.first("SELECT 1 FROM hints WHERE world = ? AND version > ?", world, version)) return;
   const list = JSON.stringify(kinds);
-  sql.run(
-    "DELETE FROM hints WHERE world = ? AND kind NOT IN (SELECT value FROM json_each(?))",
+  const dropped = sql.all<{ kind: string }>(
+    "DELETE FROM hints WHERE world = ? AND kind NOT IN (SELECT value FROM json_each(?)) RETURNING kind",
     world,
     list,
   );
@@ -33,7 +33,10 @@ export function takeHint(step: Step, { world, version, kinds }: Hint): void {
     ...[world, version, list],
   );
   const enough = lastTurn(step) + WOKEN_BY_HINT;
-  for (const kind of kinds) step.wake(topicOf(kind), () => lastTurn(step) >= enough);
+  // Hints that came together woke as few as one does, so a world that is done hands on to the next.
+  for (const kind of [...kinds, ...dropped.map((row) => row.kind)])
+    if (sql.first("SELECT 1 FROM hints WHERE kind = ? LIMIT 1", kind))
+      step.wake(topicOf(kind), () => lastTurn(step) >= enough);
 }
 
 /** The world whose turn it is, of those that have one of the kinds. */
@@ -42,10 +45,10 @@ export function pick(
   input: RuleInput<"pool.pick">,
 ): RuleOutput<"pool.pick"> | NotYet<null> {
   const { kinds, key } = input;
-  const repeated = key !== undefined && input.passed.length === 0 && lastPick(step, key);
-  if (repeated) return { world: repeated.world, version: 0 };
-
   const passed = new Map(input.passed);
+  const repeated = key !== undefined && lastPick(step, key);
+  if (repeated && !passed.has(repeated.world)) return { world: repeated.world, version: REPEATED };
+
   const query = "SELECT turn, world, version FROM hints WHERE kind = ? ORDER BY turn LIMIT ?";
   const [next] = kinds
     .flatMap((kind) => step.sql.all<HintRow>(query, kind, passed.size + 1))

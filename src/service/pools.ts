@@ -1,5 +1,5 @@
 import type { Call } from "../kernel/call.ts";
-import { type Hint, poolAddress } from "../kernel/pools.ts";
+import { type Hint, poolAddress, REPEATED } from "../kernel/pools.ts";
 import { isRefusal, outputOf, Refusal, refuse } from "../kernel/refusal.ts";
 import { quote } from "../kernel/suggestions.ts";
 import type { Output, Parsed } from "../protocol/catalogue.ts";
@@ -9,6 +9,8 @@ import { foldName } from "../protocol/names.ts";
 import type { Handler } from "./input.ts";
 import { ask, askPool, awaitDelivery } from "./objects.ts";
 import { type Session, tenantOf } from "./session.ts";
+
+const REST_MS = toMs("5s");
 
 const poolStub = ({ env }: Session, tenant: string, pool: string) =>
   env.POOLS.getByName(poolAddress(tenant, pool));
@@ -22,19 +24,26 @@ export const claimFromPool: Handler<"pools.claim"> = async (session, input, idem
     refuse("not_found", `This token sees no such pool. It is for ${quote(credential.poolName)}.`);
   const stub = () => poolStub(session, credential.tenant, credential.pool);
   const until = Date.now() + toMs(wait);
+  const timeLeft = () => Math.max(until - Date.now(), 0);
   const passed = new Map<string, number>();
+  let hasDropped = false;
   for (let tries = 0; tries < limits.poolTries; tries++) {
     const next = await askPool(session, stub, {
       ...{ kinds: input.kinds, passed: [...passed], key: idempotency?.key },
-      wait: `${Math.max(until - Date.now(), 0)}ms`,
+      wait: `${timeLeft()}ms`,
     });
-    if (!next) break;
+    if (!next) return { attempt: null };
     const { claim, hint } = await claimIn(session, next, claiming, idempotency);
+    // The answer is newer than the hint that led to it, though the world may have forgotten that.
+    const version = Math.max(next.version, hint?.version ?? 0);
     // A hint that is lost on the way is only stale, so the claim does not wait for it.
-    if (hint) session.waitUntil(stub().receive({ type: "pool.hint", ...hint }));
+    if (hint) session.waitUntil(stub().receive({ type: "pool.hint", ...hint, version }));
     if (claim?.attempt) return claim;
-    passed.set(next.world, Math.max(next.version, hint?.version ?? 0));
+    passed.set(next.world, version);
+    hasDropped ||= hint !== undefined && !input.kinds.some((kind) => hint.kinds.includes(kind));
   }
+  // All of those worlds are still in line, and a worker that was answered at once would spin on them.
+  if (!hasDropped) await scheduler.wait(Math.min(timeLeft(), REST_MS));
   return { attempt: null };
 };
 
@@ -50,7 +59,8 @@ async function claimIn(
   } catch (error) {
     if (isRefusal(error, "not_found")) return { hint: { world, version, kinds: [] } };
     const isOwn = isRefusal(error, "idempotency_mismatch") || isRefusal(error, "unavailable");
-    if (error instanceof Refusal && !isOwn) return {};
+    const mayHoldAnswer = version === REPEATED && isRefusal(error, "too_busy");
+    if (error instanceof Refusal && !isOwn && !mayHoldAnswer) return {};
     throw error;
   }
 }

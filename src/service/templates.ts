@@ -18,7 +18,7 @@ const readEdition = (session: Session, name: string) =>
 /** The tenant records the world and its outbox founds it. The answer waits for both. */
 export const createWorld: Handler<"worlds.create"> = async (session, input, idempotency) => {
   const { name, template, ...charter } = input;
-  // What the world sets itself may not suit the template's plans, and its founding must not be refused.
+  // What the world sets itself may not suit the template's plans, and its founding does not look.
   if (template !== undefined && Object.keys(charter).length > 0) {
     const edition = await readEdition(session, template);
     await rehearse(session, { ...edition, charter: { ...edition.charter, ...charter } });

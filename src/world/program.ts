@@ -273,14 +273,14 @@ function rehearseTemplate(step: Step, { edition, tenant }: Rehearsal): void {
     name: edition.name,
     charter: {},
     tenancy: NO_TENANCY,
-    following,
     by: "",
     at: step.now,
   };
   const stage = { ...step, wake() {} };
-  undone(stage, () =>
-    receive(stage, hasTables(step.sql) ? following : { type: "found", ...founding }),
-  );
+  undone(stage, () => {
+    if (!hasTables(step.sql)) receive(stage, { type: "found", ...founding });
+    receive(stage, following);
+  });
 }
 
 /** Does some of what follows an archive's last line. */

@@ -1,5 +1,6 @@
 import { Refusal } from "../kernel/refusal.ts";
 import type { Step } from "../kernel/step.ts";
+import { NO_TENANCY } from "../kernel/tenancy.ts";
 import { newCascade, type World } from "./context.ts";
 
 class Undo<Output> extends Error {
@@ -11,9 +12,13 @@ class Undo<Output> extends Error {
   }
 }
 
-/** Runs some work and then undoes it, to learn now whether it would be refused later. */
+/**
+ * Runs some work and then undoes it, to learn now whether it would be refused later. Quotas
+ * are left out, since what is used up today says nothing of then.
+ */
 export function rehearse<Output>(world: World, work: (stage: World) => Output): Output {
-  const stage = { ...world, cascade: newCascade(), wake() {}, react() {} };
+  const info = { ...world.info, tenancy: { ...world.info.tenancy, quotas: NO_TENANCY.quotas } };
+  const stage = { ...world, info, cascade: newCascade(), wake() {}, react() {} };
   return undone(world, () => work(stage));
 }
 

@@ -1,7 +1,12 @@
-import { runInDurableObject } from "cloudflare:test";
+import { createExecutionContext, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { describe, expect, test } from "vitest";
-import { clientFor, codeOf, newWorld, planOf, queryIn, range, skip } from "../harness.ts";
+import { describe, expect, test, vi } from "vitest";
+import { createClient } from "../../src/client/index.ts";
+import worker from "../../src/index.ts";
+import { limits } from "../../src/protocol/limits.ts";
+import { problemOf } from "../../src/protocol/refusals.ts";
+import { clientFor, codeOf, newWorld, planOf, queryIn, range, skip, URL } from "../harness.ts";
+import { rowsRead } from "../rows.ts";
 
 /** A tenant with the worlds `main` and `other`, and a pool. */
 async function fleet(fields = {}, charter = {}) {
@@ -25,7 +30,16 @@ async function fleet(fields = {}, charter = {}) {
     return { attempt, task, world, client, submit };
   }
   const stub = env.POOLS.getByName(`${world.tenant.id}/${id}`);
-  return { world, admin, other: admin.with({ world: "other" }), pool, ask, take, waiting, stub };
+  /** The pool's client, where every world refuses with this code. */
+  function through(code) {
+    const call = async () => ({ ok: false, problem: problemOf(code, "No.") });
+    const refusing = { ...env, WORLDS: { getByName: () => ({ call }) } };
+    const fetch = (url, init) =>
+      worker.fetch(new Request(url, init), refusing, createExecutionContext());
+    return createClient({ url: URL, token, fetch, retryFor: "0s" });
+  }
+  const other = admin.with({ world: "other" });
+  return { world, admin, other, pool, ask, take, waiting, stub, through };
 }
 
 const many = (count) => planOf(Object.fromEntries(range(count).map((n) => [`t${n}`, []])));
@@ -58,6 +72,51 @@ test("a backlog soon has every waiting worker", async () => {
   await expect.poll(() => runInDurableObject(stub, ({ host }) => host.waiting)).toBe(12);
   await admin.runs.create(many(12));
   expect(new Set((await Promise.all(taking)).map(({ task }) => task.id)).size).toBe(12);
+});
+
+test("hints that arrive together leave no worker idle", async () => {
+  const { admin, take, waiting, stub } = await fleet();
+  const names = range(4).map((n) => `w${n}`);
+  for (const name of names) {
+    await admin.worlds.create({ name });
+    await admin.with({ world: name }).tasks.create({ title: "Count" });
+  }
+  await waiting(4);
+  const hints = await queryIn(stub, "DELETE FROM hints RETURNING world, version");
+  const taking = names.map((slot) => take({ slot, wait: "60s" }));
+  await expect.poll(() => runInDurableObject(stub, ({ host }) => host.waiting)).toBe(4);
+  await runInDurableObject(stub, (pool) =>
+    Promise.all(hints.map((hint) => pool.receive({ type: "pool.hint", ...hint, kinds: ["work"] }))),
+  );
+  await waiting(0);
+  expect((await Promise.all(taking)).map(({ world }) => world).sort()).toEqual(names);
+});
+
+test("a claim that is refused by more worlds than it may ask still waits", async () => {
+  const { through, pool, stub } = await fleet();
+  const hint = (n) => ({ type: "pool.hint", world: `w${n}`, version: 1, kinds: ["work"] });
+  await Promise.all(range(limits.poolTries + 1).map((n) => stub.receive(hint(n))));
+  const rest = vi.spyOn(scheduler, "wait").mockResolvedValue();
+  const client = through("limit_reached");
+  expect(await client.pools.claim({ name: "fleet", wait: "60s" })).toEqual({ attempt: null });
+  expect(rest).toHaveBeenCalledOnce();
+  // Stale hints are dropped, so the next claim comes further, and need not be put off.
+  await pool.pools.claim({ name: "fleet", wait: "60s" });
+  expect(rest).toHaveBeenCalledOnce();
+  rest.mockRestore();
+});
+
+test("an idle slot does not keep its role in the charter", async () => {
+  const roles = { worker: {}, verifier: {} };
+  const { admin, take } = await fleet({}, { roles });
+  await admin.tasks.create({ title: "One" });
+  const { submit } = await take({ slot: "a" });
+  const drop = () => admin.worlds.update({ roles: { verifier: {} } });
+  expect(await codeOf(drop())).toBe("wrong_state");
+  await submit();
+  await drop();
+  await admin.tasks.create({ title: "Two" });
+  expect((await (await take({ slot: "a" })).client.me.get()).role).toBe("verifier");
 });
 
 test("work that was ready before the pool is offered, and another role's or a person's is not", async () => {
@@ -131,7 +190,58 @@ test("a repeated claim gives the same attempt, though another world's turn has c
   expect(await once()).toEqual(await once());
 });
 
+test("a claim and its repeat that overlap get one attempt, past a world that has nothing", async () => {
+  const { admin, other, ask, waiting, stub } = await fleet();
+  await stub.receive({ type: "pool.hint", world: "gone", version: 1, kinds: ["work"] });
+  await Promise.all([admin.runs.create(many(2)), other.runs.create(many(2))]);
+  await waiting(3);
+  const [first, second] = await Promise.all(range(2).map(() => ask({}, { idempotencyKey: "k" })));
+  expect(second).toEqual(first);
+});
+
+test("a repeat does not pass over the busy world that may hold its answer", async () => {
+  const { admin, other, ask, waiting, through } = await fleet();
+  await Promise.all([admin.runs.create(many(2)), other.runs.create(many(2))]);
+  await waiting(2);
+  await ask({}, { idempotencyKey: "k" });
+  const repeat = through("too_busy").pools.claim({ name: "fleet" }, { idempotencyKey: "k" });
+  expect(await codeOf(repeat)).toBe("too_busy");
+});
+
+test("a claim reads no more rows for the slots that have worked before", async () => {
+  const { world, admin, take } = await fleet();
+  await admin.runs.create(many(25));
+  const turn = async (slot) => (await take({ slot })).submit();
+  const cost = async () => {
+    await world.settle();
+    return rowsRead(world, () => turn("a"));
+  };
+  await turn("a");
+  const before = await cost();
+  for (const n of range(20)) await turn(`s${n}`);
+  expect(await cost()).toBeLessThan(before + 20);
+});
+
+test("a task that is assigned to a slot waits for that one", async () => {
+  const { admin, ask, take } = await fleet();
+  await admin.tasks.create({ title: "One" });
+  await (await take({ slot: "a" })).submit();
+  const { id } = await admin.tasks.create({ title: "Two", assignee: "fleet-a" });
+  expect((await ask({ slot: "b" })).attempt).toBeNull();
+  expect((await take({ slot: "a" })).task.id).toBe(id);
+});
+
 describe("a hint", () => {
+  test("is dropped though its world has forgotten it", async () => {
+    const { admin, ask, waiting, world } = await fleet();
+    await admin.tasks.create({ title: "Count", role: "worker" });
+    await waiting(1);
+    await admin.pools.create({ name: "fleet", roles: ["verifier"] });
+    await expect.poll(() => world.query("SELECT 1 FROM pool_hints")).toEqual([]);
+    expect((await ask()).attempt).toBeNull();
+    await waiting(0);
+  });
+
   test("that is lost is sent again", async () => {
     const { world, admin, ask, waiting, stub } = await fleet();
     await admin.tasks.create({ title: "Count" });

@@ -1,9 +1,11 @@
+import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test, vi } from "vitest";
-import { codeOf, newTenant, newWorld, queryIn, range, refusal } from "../harness.ts";
+import { codeOf, newTenant, newWorld, queryIn, range, refusal, skip } from "../harness.ts";
 
 const review = (title) => ({ inputs: { pr: "integer" }, tasks: [{ key: "read", title }] });
+const LOOSE = { key: "a", title: "A", dependsOn: ["nope"] };
 const FIRST = {
   name: "customer",
   goal: "Review.",
@@ -74,7 +76,7 @@ test("what a world sets itself stays, until it is told to follow afresh", async 
 
 test("a template with a faulty plan is refused whole, and leaves nothing behind", async () => {
   const { tenant, admin } = await followed();
-  const plans = { review: { tasks: [{ key: "a", title: "A", dependsOn: ["nope"] }] } };
+  const plans = { review: { tasks: [LOOSE] } };
   expect((await refusal(admin.templates.put({ ...FIRST, plans }))).errors[0].field).toMatch(
     /^plans\.review\.tasks/,
   );
@@ -100,6 +102,34 @@ test("a world that cannot take a version is named, holds up no other, and takes 
   expect((await refusal(world.templates.follow({ name: "customer" }))).detail).toContain('"poet"');
   await world.agents.retire({ agent: "ada" });
   expect(await change({ roles })).toMatchObject({ version: 2, behind: 0, problems: [] });
+});
+
+test("a version that is put while the last is on its way reaches every world", async () => {
+  const { tenant, admin, world } = await followed();
+  const held = Promise.withResolvers();
+  const stub = env.WORLDS.getByName(`${tenant.id}/w0`);
+  await runInDurableObject(stub, ({ host }) => void host.whilePaused(() => held.promise));
+  await admin.templates.put({ ...FIRST, goal: "Second." });
+  await admin.templates.put({ ...FIRST, goal: "Third." });
+  await runInDurableObject(stub, () => held.resolve());
+  await expect.poll(async () => (await world.worlds.get()).goal).toBe("Third.");
+});
+
+test("a quota that is used up keeps no plan from being stored", async () => {
+  const { admin, world, change } = await followed();
+  await admin.quotas.set({ perDay: { runs: 1 } });
+  await world.tasks.create({ title: "The last today" });
+  await world.plans.put({ name: "own", ...review("Read") });
+  expect(await codeOf(world.plans.put({ name: "bad", tasks: [LOOSE] }))).toBe("unacceptable");
+  expect((await change({ plans: { review: review("Read twice") } })).behind).toBe(0);
+});
+
+test("a world opens though a plan of its template could no longer start", async () => {
+  const { admin } = await newTenant();
+  const deadline = new Date(Date.now() + 3_600_000).toISOString();
+  await admin.templates.put({ ...FIRST, plans: { review: { ...review("Read"), deadline } } });
+  skip("2h");
+  expect((await admin.worlds.create({ name: "w", template: "customer" })).goal).toBe("Review.");
 });
 
 describe("the tenant's webhook", () => {

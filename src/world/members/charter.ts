@@ -5,12 +5,10 @@ import { refuse, refuseField } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
 import type { Tenancy } from "../../kernel/tenancy.ts";
-import { limits } from "../../protocol/limits.ts";
 import { sameName } from "../../protocol/names.ts";
 import type { Charter, World as WorldRecord } from "../../protocol/records/worlds.ts";
 import type { Caller, Rule, World, WorldInfo } from "../context.ts";
 import { emit, LOG_TOPIC } from "../log/append.ts";
-import { rolesInUse } from "./directory.ts";
 import { isRole } from "./roles.ts";
 
 type Stored = "stopped" | "template" | "tenancy" | "charter";
@@ -83,10 +81,19 @@ export const updateWorld: Rule<"worlds.update"> = (world, _, { expectedVersion, 
   return worldView(infoOf(world));
 };
 
+/** A pool's slot takes a role for each task, and so holds one only while it works. */
+function rolesHeld({ sql }: World): string[] {
+  const query = `SELECT role FROM members WHERE state != 'retired'
+    AND (id NOT IN (SELECT member FROM pool_slots)
+      OR id IN (SELECT executor FROM attempts INDEXED BY attempts_live WHERE ended_at IS NULL))
+    GROUP BY folded_role`;
+  return sql.all<{ role: string }>(query).map(({ role }) => role);
+}
+
 export function replaceCharter(world: World, charter: Charter): void {
   const { info } = world;
   checkCharter(charter);
-  const dropped = rolesInUse(world, limits.membersPerWorld).find((role) => !isRole(charter, role));
+  const dropped = rolesHeld(world).find((role) => !isRole(charter, role));
   if (dropped !== undefined) {
     const message = `leaves out ${quote(dropped)}, which members have; keep it, or move them first`;
     refuseField("wrong_state", "roles", message);

@@ -1,3 +1,4 @@
+import type { RuleInput } from "../../kernel/call.ts";
 import { fingerprint } from "../../kernel/fingerprint.ts";
 import { pageOf } from "../../kernel/pages.ts";
 import { overLimit, refuse, refuseFields } from "../../kernel/refusal.ts";
@@ -15,7 +16,15 @@ import { valueFaults } from "./inputs.ts";
 import { inputsOf, latestPlan, namedPlan, type PlanRow, planNames } from "./rows.ts";
 import { checkTemplate } from "./templates.ts";
 
-export const putPlan: Rule<"plans.put"> = (world, caller, { name, inputs, ...template }) => {
+export const putPlan: Rule<"plans.put"> = (world, caller, plan) => storePlan(world, caller, plan);
+
+/** One that `isTried` has been tried out elsewhere. */
+export function storePlan(
+  world: World,
+  caller: Caller,
+  { name, inputs, ...template }: RuleInput<"plans.put">,
+  { isTried = false } = {},
+): StoredPlan {
   checkUnseated(world, caller, "store a plan");
   const [last, print] = [latestPlan(world, name), fingerprint([inputs, template])];
   if (last?.print === print) return planView(world, last);
@@ -31,7 +40,7 @@ export const putPlan: Rule<"plans.put"> = (world, caller, { name, inputs, ...tem
     valueFaults(input, input.default, ["inputs", key, "default"]),
   );
   if (faults.length > 0) refuseFields("unacceptable", faults);
-  checkTemplate(world, caller, inputs, template);
+  if (!isTried) checkTemplate(world, caller, inputs, template);
 
   const row = world.sql.one<PlanRow>(
     "INSERT INTO plans VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
@@ -40,7 +49,7 @@ export const putPlan: Rule<"plans.put"> = (world, caller, { name, inputs, ...tem
   );
   emit(world, "plan.stored", name, { data: { version: row.version } });
   return planView(world, row);
-};
+}
 
 /** Schedules and triggers start a plan with their owners' authority, so not just anyone may change it. */
 function checkManages(world: World, caller: Caller, { name, author }: PlanRow): void {

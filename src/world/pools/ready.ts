@@ -16,6 +16,13 @@ export function openRoles(world: World, { roles, kind }: Pool): Role[] {
     .filter((role) => mayCall(role, "claims.create") && !closureFor(world, role));
 }
 
+/** It steps from one assignee of open tasks to the next, as slots pile up with each restart of a fleet. */
+const SLOTS_ASSIGNED = `WITH RECURSIVE assigned (id) AS (
+    SELECT '' UNION ALL
+    SELECT (SELECT min(assignee) FROM tasks INDEXED BY tasks_assigned WHERE assignee > assigned.id AND ended_at IS NULL)
+    FROM assigned WHERE id IS NOT NULL)
+  SELECT member FROM assigned CROSS JOIN pool_slots INDEXED BY pool_slots_member ON member = id WHERE pool = ?`;
+
 /** Which of these kinds have a ready task for the pool. It may yet be barred to a given slot. */
 export function readyKinds(
   world: World,
@@ -27,11 +34,7 @@ export function readyKinds(
   const addresses = [...roles, null].flatMap((role) =>
     [...pool.skills, null].map((skill) => ({ role, skill, assignee: null })),
   );
-  const slots = world.sql.all<{ member: string }>(
-    `SELECT member FROM pool_slots WHERE pool = ?
-       AND EXISTS (SELECT 1 FROM tasks INDEXED BY tasks_assigned WHERE assignee = member AND ended_at IS NULL)`,
-    pool.id,
-  );
+  const slots = world.sql.all<{ member: string }>(SLOTS_ASSIGNED, pool.id);
   const own = slots.map(({ member }) => ({ role: null, skill: null, assignee: member }));
   const query = `SELECT 1 FROM json_each(?1) CROSS JOIN tasks INDEXED BY tasks_ready
     WHERE state = 'ready' AND held IS NULL AND queue = value AND coalesce(needs, ?2) = ?2 LIMIT 1`;

@@ -5,11 +5,14 @@ import type { Charter } from "../../protocol/records/worlds.ts";
 import type { Caller, World } from "../context.ts";
 import { tenantStandIn } from "../members/callers.ts";
 import { infoOf, replaceCharter } from "../members/charter.ts";
-import { deletePlan, putPlan } from "../plans/storing.ts";
+import { deletePlan, storePlan } from "../plans/storing.ts";
 import { orRefusal } from "../rehearsal.ts";
 import { redacted } from "../sharing/redacting.ts";
 
-/** Takes a template's charter and plans, all or none. `own` are the fields that the world keeps. */
+/**
+ * Takes a template's charter and plans, all or none. A founding gives `own`, the fields that the
+ * world keeps. It must never be refused, so the plans are not tried out again then.
+ */
 export function follow(
   world: World,
   { seq, edition, keepsOwn, by }: Following,
@@ -36,7 +39,8 @@ export function follow(
   if (JSON.stringify(next) !== JSON.stringify(charter)) replaceCharter(world, next);
   const changed = { ...world, info: infoOf(world) };
   const caller = tenantStandIn(world, by);
-  for (const [name, plan] of Object.entries(edition.plans)) store(changed, caller, name, plan);
+  for (const [name, plan] of Object.entries(edition.plans))
+    store(changed, caller, name, plan, own !== undefined);
   // One that a schedule or a trigger starts cannot be deleted, and stays as the world's own.
   const dropped: string[] = JSON.parse(last.plans).filter(
     (old: string) => !plans.some((name) => sameName(name, old)),
@@ -46,9 +50,15 @@ export function follow(
 
 type StoredPlan = NonNullable<Following["edition"]>["plans"][string];
 
-function store(world: World, caller: Caller, name: string, plan: StoredPlan): void {
+function store(
+  world: World,
+  caller: Caller,
+  name: string,
+  plan: StoredPlan,
+  isTried: boolean,
+): void {
   try {
-    putPlan(world, caller, { ...(redacted(world, plan) as StoredPlan), name });
+    storePlan(world, caller, { ...(redacted(world, plan) as StoredPlan), name }, { isTried });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const { errors = [{ field: "", message: `is refused: ${error.message}` }] } = error.problem;
