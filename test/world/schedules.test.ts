@@ -87,7 +87,8 @@ test("a cron schedule shows its next five firings in its zone, and starts its pl
   expect(schedule.upcoming[0]).toContain("T03:30:00");
   expect(times).toEqual(range(5).map((days) => times[0] + days * DAY));
   // The alarm that stood by for the first word to the tenant is left to ring.
-  await world.passAll("30s");
+  await world.settle();
+  await world.pass("30s");
   expect(await alarmOf(world.stub)).toBe(times[0]);
   await world.pass(`${times[0] - Date.now()}ms`);
   expect(await runsOf(world)).toMatchObject([
