@@ -62,7 +62,9 @@ export abstract class Shell extends DurableObject<Bindings> {
 
   async call(call: Call): Promise<PacedAnswer> {
     const answer = await this.host.call(call);
-    return call.isPaced ? { ...answer, tenantRate: this.host.tenantRate } : answer;
+    // A pool's own object does not know the rate, so the Worker learns it from the worlds.
+    const tellsRate = call.isPaced || call.rule === "pool.claim";
+    return tellsRate ? { ...answer, tenantRate: this.host.tenantRate } : answer;
   }
 
   abandon(waitId: string): void {

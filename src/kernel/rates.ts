@@ -17,10 +17,15 @@ export class Buckets {
   /** Counts one request against every rate or, if any has no room, against none. */
   take(rates: Rate[], now: number): void {
     for (const rate of rates) {
-      const lacking = 1 - this.#left(rate, now);
-      if (lacking > 0) refuseOverRate(rate, (lacking * MINUTE_MS) / rate.perMinute);
+      const waitMs = this.msUntil(1, rate, now);
+      if (waitMs > 0) refuseOverRate(rate, waitMs);
     }
     for (const rate of rates) this.#add(rate, -1, now);
+  }
+
+  /** How long it is until there is room for so many requests. */
+  msUntil(requests: number, rate: Rate, now: number): number {
+    return (Math.max(requests - this.#left(rate, now), 0) * MINUTE_MS) / rate.perMinute;
   }
 
   giveBack(rates: Rate[], now: number): void {

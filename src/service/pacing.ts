@@ -15,19 +15,23 @@ export async function paced(
   call: Call,
   send: (call: Call) => Promise<PacedAnswer>,
 ): Promise<PacedAnswer> {
-  if (!pacing || pacing.isCounted || credential.kind === "operator" || isFree(call))
-    return send(call);
-  pacing.isCounted = true;
+  if (!pacing || credential.kind === "operator" || isFree(call)) return send(call);
   const key = credential.tenant;
+  if (pacing.isCounted) return noteRate(key, await send(call));
+  pacing.isCounted = true;
   const perMinute = tenantRates.get(key);
   const rates: Rate[] = perMinute === undefined ? [] : [{ of: "tenant", key, perMinute }];
   buckets.take(rates, Date.now());
 
-  const answer = await send({ ...call, isPaced: true });
-  if (answer.tenantRate === null) tenantRates.delete(key);
-  else if (answer.tenantRate !== undefined) tenantRates.set(key, answer.tenantRate);
+  const answer = noteRate(key, await send({ ...call, isPaced: true }));
   // Or a revoked token, or one world's flood, would use up the other worlds' share.
   if (!answer.ok && [401, 429].includes(answer.problem.status)) buckets.giveBack(rates, Date.now());
+  return answer;
+}
+
+function noteRate(tenant: string, answer: PacedAnswer): PacedAnswer {
+  if (answer.tenantRate === null) tenantRates.delete(tenant);
+  else if (answer.tenantRate !== undefined) tenantRates.set(tenant, answer.tenantRate);
   return answer;
 }
 

@@ -37,7 +37,8 @@ export const claimFromPool: Handler<"pools.claim"> = async (session, input, idem
     // The answer is newer than the hint that led to it, though the world may have forgotten that.
     const version = Math.max(next.version, hint?.version ?? 0);
     // A hint that is lost on the way is only stale, so the claim does not wait for it.
-    if (hint) session.waitUntil(stub().receive({ type: "pool.hint", ...hint, version }));
+    const telling = hint && stub().receive({ type: "pool.hint", ...hint, version });
+    if (telling) session.waitUntil(telling.catch(() => {}));
     if (claim?.attempt) return claim;
     passed.set(next.world, version);
     hasDropped ||= hint !== undefined && !input.kinds.some((kind) => hint.kinds.includes(kind));

@@ -171,6 +171,19 @@ test.each([
   expect((await world.task(id)).lastAttempt).toMatchObject({ outcome, reason: "Not now." });
 });
 
+test("a task whose handler meets a quota waits, and uses up no attempt", async () => {
+  const world = await newWorld();
+  const { id } = await world.admin.tasks.create({ title: "x", maxAttempts: 1 });
+  await world.admin.worlds.setQuotas({ name: "main", perMonth: { runs: 1 } });
+  const stop = new AbortController();
+  const options = { signal: stop.signal, onAttempt: () => stop.abort() };
+  await world.admin.work(options, () => world.admin.tasks.create({ title: "Another" }));
+  expect(await world.task(id)).toMatchObject({
+    state: "waiting",
+    lastAttempt: { outcome: "provider_paused" },
+  });
+});
+
 test.each([
   [new Error("The disk is full."), "The disk is full."],
   [undefined, "The worker is shutting down."],

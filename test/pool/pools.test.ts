@@ -5,7 +5,18 @@ import { createClient } from "../../src/client/index.ts";
 import worker from "../../src/index.ts";
 import { limits } from "../../src/protocol/limits.ts";
 import { problemOf } from "../../src/protocol/refusals.ts";
-import { clientFor, codeOf, newWorld, planOf, queryIn, range, skip, URL } from "../harness.ts";
+import {
+  clientFor,
+  codeOf,
+  newWorld,
+  operator,
+  planOf,
+  queryIn,
+  range,
+  ringDue,
+  skip,
+  URL,
+} from "../harness.ts";
 import { rowsRead } from "../rows.ts";
 
 /** A tenant with the worlds `main` and `other`, and a pool. */
@@ -310,4 +321,26 @@ test("the worker loop serves every world, each job with a client for its own", a
   expect((await other.runs.wait({ id: runs[1].id })).result.summary).toBe("other");
   stop.abort();
   await working;
+});
+
+test("a world that is near its rate limit is passed over, until it has rested", async () => {
+  const { world, admin, other, ask, take, waiting } = await fleet();
+  await admin.worlds.setQuotas({ name: "main", requestsPerMinute: 4 });
+  for (const _ of range(3)) await admin.tasks.create({ title: "Limited" });
+  await other.tasks.create({ title: "Free" });
+  await waiting(2);
+  expect((await take()).world).toBe("other");
+  expect((await ask()).attempt).toBeNull();
+  skip("20s");
+  await ringDue(world.stub);
+  expect((await take()).world).toBe("main");
+});
+
+test("a pool's claims count for its tenant's rate, though nothing else calls", async () => {
+  const { world, other, take, ask, waiting } = await fleet();
+  await other.runs.create(many(5));
+  await waiting(1);
+  await operator.tenants.setQuotas({ name: world.tenant.name, requestsPerMinute: 2 });
+  for (const _ of range(3)) await take();
+  expect(await codeOf(ask())).toBe("rate_limited");
 });

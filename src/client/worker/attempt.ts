@@ -1,5 +1,5 @@
 import type { Output } from "../../protocol/catalogue.ts";
-import { toMs } from "../../protocol/durations.ts";
+import { toDuration, toMs } from "../../protocol/durations.ts";
 import { staleReason } from "../../protocol/records/staleness.ts";
 import type { Task } from "../../protocol/records/tasks.ts";
 import type { Client } from "../client.ts";
@@ -11,6 +11,9 @@ import { ProcessLog } from "./log.ts";
 
 /** How long a loop that was told to stop still tries to make a report. */
 const PARTING_MS = 2000;
+
+/** A quota may be raised long before its period ends. */
+const LONGEST_LIMITED_MS = toMs("15m");
 
 const changes = staleReason.array();
 
@@ -123,6 +126,12 @@ async function giveUp(
   options: CallOptions,
 ): Promise<AttemptReport> {
   const report = { id: job.attempt.id, usage: lease.usage };
+  const retryWhen = job.signal.aborted ? undefined : endOfLimit(error);
+  if (retryWhen) {
+    const waiting = { ...report, reason: reasonOf(error), retryAt: retryWhen };
+    const task = await agent.attempts.fail({ ...waiting, holds: "task" }, options);
+    return { outcome: "released", task, error };
+  }
   // Work that was interrupted, or cut off by an outage, has not failed. An internal error may
   // well come again for the same work, so it must use up attempts.
   if (job.signal.aborted || (isTransient(error) && !isRefusal(error, "internal_error"))) {
@@ -135,6 +144,13 @@ async function giveUp(
   const failure = { ...report, reason: reasonOf(error), retry, retryAt, holds, reject };
   const task = await agent.attempts.fail(failure, options);
   return { outcome: "failed", task, error };
+}
+
+/** A task that met a rate limit or a quota would only meet it again if it were claimed at once. */
+function endOfLimit(error: unknown): string | undefined {
+  if (!isRefusal(error, "rate_limited") && !isRefusal(error, "quota_exceeded")) return undefined;
+  const waitMs = (Number(error.problem.retryAfter) || 1) * 1000;
+  return toDuration(Math.min(waitMs, LONGEST_LIMITED_MS));
 }
 
 function reasonOf(error: unknown): string {

@@ -21,6 +21,7 @@ export const keepingOperations = {
     path: `${W}/erasures`,
     object: "world",
     callers: TENANT,
+    neverLimited: true,
     input: z.strictObject({
       secret: z
         .string()

@@ -58,11 +58,13 @@ export const poolOperations = {
     ...givingToken,
     summary: "End a pool's token, and get a new one. Its live attempts go on.",
     path: "/v1/pools/{name}/rotate",
+    neverLimited: true,
   },
   "pools.delete": {
     ...onPool,
     summary: "End a pool. Each world retires its members, which frees their tasks.",
     method: "DELETE",
+    neverLimited: true,
   },
   "pools.claim": {
     ...claiming,

@@ -12,7 +12,8 @@ import { byUrgency, mostUrgent } from "../scheduling/claims.ts";
 import { closureFor } from "../scheduling/slots.ts";
 import { queuesOf } from "../tasks/queues.ts";
 import { type TaskRow, taskRow } from "../tasks/rows.ts";
-import { findPool, hintAfterClaim, lastHint } from "./hinting.ts";
+import { msUntilRested } from "../usage/quotas.ts";
+import { findPool, hintAfterClaim, lastHint, tellAgainBy } from "./hinting.ts";
 import { openRoles, readyKinds } from "./ready.ts";
 import { addSlot, findSlot, idleUnnamed, isBusy, keepUntil, type Slot } from "./slots.ts";
 
@@ -34,7 +35,10 @@ export function claimForPool(
   input: Claiming,
 ): Claimed | NotYet<Claimed> {
   const pool = findPool(world, id);
-  const claim = pool && firstClaim(world, pool, input);
+  // A worker that took a task here would spend its time waiting for the world's rate limit.
+  const restMs = msUntilRested(world);
+  const claim = pool && restMs === 0 ? firstClaim(world, pool, input) : undefined;
+  if (pool && restMs > 0) tellAgainBy(world, pool, world.now + restMs);
   world.react();
   const hint = pool ? hintAfterClaim(world, pool, claim ? [] : input.kinds) : lastHint(world);
   return claim

@@ -1,7 +1,7 @@
 import { backoffMs } from "../../kernel/backoff.ts";
 import { post } from "../../kernel/outbox.ts";
 import { type Hint, poolAddress } from "../../kernel/pools.ts";
-import { clearTimer, setTimer } from "../../kernel/timers.ts";
+import { clearTimer, setTimer, setTimerBy } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Pool } from "../../protocol/records/pools.ts";
@@ -66,6 +66,10 @@ export function tellPools(world: World, topics: string[]): void {
     if (untold.length > 0 && readyKinds(world, pool, untold).length > 0)
       tell(world, pool.id, readyKinds(world, pool), 0);
   }
+}
+
+export function tellAgainBy(world: World, pool: Pool, at: number): void {
+  setTimerBy(world, "pool", pool.id, at);
 }
 
 export function tellAgain(world: World, id: string): void {

@@ -99,6 +99,14 @@ export function pace(step: Step, caller: { id: string }): void {
   buckets.take(rates, step.now);
 }
 
+/** How long it is until the world has half of a minute's requests to spare. */
+export function msUntilRested({ info, now }: World): number {
+  const perMinute = info.tenancy.quotas.world.requestsPerMinute;
+  if (perMinute === undefined) return 0;
+  const rate = { of: "world", key: `${info.tenant}/${info.id}`, perMinute } as const;
+  return Math.ceil(buckets.msUntil(perMinute / 2, rate, now));
+}
+
 export function tenantRate(sql: Step["sql"]): number | null {
   const query = "SELECT tenancy ->> '$.quotas.tenant.requestsPerMinute' AS rate FROM world";
   return sql.one<{ rate: number | null }>(query).rate;
