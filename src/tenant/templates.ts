@@ -1,6 +1,6 @@
 import { checkCharter } from "../kernel/charter.ts";
 import { pageOf } from "../kernel/pages.ts";
-import { overLimit, refuse } from "../kernel/refusal.ts";
+import { overLimit, refuse, refuseField } from "../kernel/refusal.ts";
 import { NotYet, type Step } from "../kernel/step.ts";
 import { quote } from "../kernel/suggestions.ts";
 import { toTime } from "../protocol/durations.ts";
@@ -48,7 +48,8 @@ export const listTemplates: Rule<"templates.list"> = (step, _, paging) =>
     view: (name) => summaryOf(step, namedTemplate(step, name, "name")),
   });
 
-export const deleteTemplate: Rule<"templates.delete"> = (step, _, { name }) => {
+export const deleteTemplate: Rule<"templates.delete"> = (step, _, { name, version }) => {
+  if (version !== undefined) return deleteVersion(step, name, version);
   const view = templateView(step, namedTemplate(step, name, "name"));
   if (view.worlds > 0)
     refuse(
@@ -58,6 +59,15 @@ export const deleteTemplate: Rule<"templates.delete"> = (step, _, { name }) => {
   step.sql.run("DELETE FROM templates WHERE folded_name = ?", foldName(name));
   return view;
 };
+
+function deleteVersion(step: Step, name: string, version: number): Template {
+  const row = namedTemplate(step, name, "name", version);
+  if (latestOf(step, name)?.version === version)
+    refuseField("wrong_state", "version", "is the latest; put a newer one first");
+  const query = "DELETE FROM templates WHERE folded_name = ? AND version = ?";
+  step.sql.run(query, row.folded_name, version);
+  return templateView(step, row);
+}
 
 function summaryOf(step: Step, { folded_name, name, version, created_at }: TemplateRow) {
   const counts = step.sql.one<{ worlds: number; behind: number }>(

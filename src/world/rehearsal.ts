@@ -14,10 +14,15 @@ class Undo<Output> extends Error {
 
 /**
  * Runs some work and then undoes it, to learn now whether it would be refused later. Quotas
- * are left out, since what is used up today says nothing of then.
+ * and the world's size are left out, since what is used up today says nothing of then.
  */
 export function rehearse<Output>(world: World, work: (stage: World) => Output): Output {
-  const info = { ...world.info, tenancy: { ...world.info.tenancy, quotas: NO_TENANCY.quotas } };
+  const { tenancy, charter } = world.info;
+  const info = {
+    ...world.info,
+    tenancy: { ...tenancy, quotas: NO_TENANCY.quotas },
+    charter: { ...charter, limits: { ...charter.limits, bytes: Infinity } },
+  };
   const stage = { ...world, info, cascade: newCascade(), wake() {}, react() {} };
   return undone(world, () => work(stage));
 }

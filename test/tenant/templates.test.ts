@@ -172,3 +172,13 @@ describe("the tenant's webhook", () => {
     await expect.poll(() => received).toHaveLength(2);
   });
 });
+
+test("an old version can be deleted, and the latest cannot", async () => {
+  const { admin, change } = await followed();
+  await change({ goal: "New." });
+  const version = (version) => ({ name: "customer", version });
+  expect(await codeOf(admin.templates.delete(version(2)))).toBe("wrong_state");
+  await admin.templates.delete(version(1));
+  expect(await codeOf(admin.templates.get(version(1)))).toBe("not_found");
+  expect(await admin.templates.get({ name: "customer" })).toMatchObject({ version: 2, worlds: 1 });
+});

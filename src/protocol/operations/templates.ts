@@ -20,7 +20,8 @@ const onFollower = { ...onTemplate, path: `${W}/template`, output: world } as co
 export const templateOperations = {
   "templates.put": {
     ...onTemplate,
-    summary: "Store a charter and plans for many worlds. A change is a new version, sent to each.",
+    summary:
+      "Store a charter and plans for many worlds, in place of all that it had. A change is a new version, sent to each.",
     method: "PUT",
     input: z
       .strictObject({
@@ -57,8 +58,12 @@ export const templateOperations = {
   },
   "templates.delete": {
     ...onTemplate,
-    summary: "Delete a template that no world follows.",
+    summary: "Delete a template that no world follows, or one old version of any.",
     method: "DELETE",
+    input: z.strictObject({
+      name: templateName,
+      version: z.int().min(1).optional().describe("Only this version, which is not the latest."),
+    }),
   },
   "templates.follow": {
     ...onFollower,

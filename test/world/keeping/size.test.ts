@@ -87,3 +87,15 @@ test("a world may hold 8 GB, and a charter may only lower that", async () => {
     );
   expect(await codeOf((await world.agent("ann")).worlds.size())).toBe("wrong_caller");
 });
+
+test("a full world still takes its template's new plans", async () => {
+  const world = await newWorld();
+  const { admin } = world;
+  const template = { name: "customer", limits: { bytes: 2 * MB }, roles: { other: {} } };
+  await admin.templates.put(template);
+  await admin.templates.follow({ name: "customer" });
+  await growTo(world, "full");
+  await admin.templates.put({ ...template, plans: { read: planOf({ a: [] }) } });
+  const followed = await admin.templates.get({ name: "customer", wait: "5s" });
+  expect(followed).toMatchObject({ behind: 0, problems: [] });
+});
