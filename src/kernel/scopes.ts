@@ -48,6 +48,14 @@ export function checkUnexpired({ expiresAt }: Credential, now: number): void {
   refuse("token_expired", `This token expired at ${toTime(expiresAt)}. Get a new one.`);
 }
 
+/** A last guard before signing: whatever a world's rows say, its tokens are for its own tenant. */
+export function withinTenant(asker: Credential, claims: string): string {
+  const issued: { tenant?: string; holder?: { tenant?: string } } = JSON.parse(claims);
+  if (asker.kind !== "operator" && (issued.holder ?? issued).tenant !== asker.tenant)
+    throw new Error("A rule asked for a token of another tenant.");
+  return claims;
+}
+
 /** Claims that a rule left unsigned, made to end no later than the token that asked for them. */
 export function endingWith({ expiresAt }: Credential, claims: string): string {
   if (expiresAt === undefined) return claims;

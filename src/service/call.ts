@@ -1,5 +1,5 @@
 import type { AgentRuleName, RuleName } from "../kernel/call.ts";
-import { endingWith } from "../kernel/scopes.ts";
+import { endingWith, withinTenant } from "../kernel/scopes.ts";
 import { catalogue, type OperationName } from "../protocol/catalogue.ts";
 import { defaults } from "../protocol/limits.ts";
 import { issuing } from "./a2a/partners.ts";
@@ -96,7 +96,9 @@ async function signed(session: Session, value: unknown, path: readonly string[])
   const inner: unknown = Reflect.get(value, field);
   const token =
     typeof inner === "string"
-      ? await session.signer.sign(endingWith(session.credential, inner))
+      ? await session.signer.sign(
+          endingWith(session.credential, withinTenant(session.credential, inner)),
+        )
       : await signed(session, inner, rest);
   return { ...value, [field]: token };
 }

@@ -2,6 +2,7 @@ import { createExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import worker from "../../src/index.ts";
+import { withinTenant } from "../../src/kernel/scopes.ts";
 import { signerFor } from "../../src/kernel/tokens.ts";
 import { catalogue } from "../../src/protocol/catalogue.ts";
 import { claim, newWorld, URL } from "../harness.ts";
@@ -78,4 +79,12 @@ test.each([
       detail: expect.stringContaining(name),
     });
   }
+});
+
+test("claims for another tenant are never signed", () => {
+  const asker = { kind: "tenant", tenant: "ours" };
+  const own = JSON.stringify({ holder: asker });
+  expect(withinTenant(asker, own)).toBe(own);
+  for (const claims of [{ tenant: "theirs" }, { holder: { tenant: "theirs" } }, {}])
+    expect(() => withinTenant(asker, JSON.stringify(claims))).toThrow("another tenant");
 });
