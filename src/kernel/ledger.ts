@@ -86,5 +86,7 @@ export function statementOf(step: Step, account: string, period = monthOf(step.n
   });
   const total = days.reduce((counted, day) => sum(counted, day), NOTHING);
   const storedBytes = Math.max(...levels.values());
-  return { period, upTo: toTime(step.now), ...total, storedBytes, days };
+  // A deleted world's bytes are taken off on the day after, which may be still to come.
+  const soFar = days.filter(({ day }) => day <= dayOf(step.now));
+  return { period, upTo: toTime(step.now), ...total, storedBytes, days: soFar };
 }

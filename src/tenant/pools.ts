@@ -27,7 +27,7 @@ function namedPool(step: Step, name: string): PoolRow {
     suggest(
       name,
       poolsOf(step).map((pool) => pool.name),
-      "create it first.",
+      "create it first",
     );
   return findPool(step, name) ?? refuse("not_found", `There is no pool ${quote(name)}${fix()}`);
 }

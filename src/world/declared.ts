@@ -42,7 +42,7 @@ export function declaredIn<Row extends { folded_name: string }>(
       );
       refuse(
         "not_found",
-        `There is no ${table.slice(0, -1)} ${quote(name)}${suggest(name, others, `list the ${table}.`)}`,
+        `There is no ${table.slice(0, -1)} ${quote(name)}${suggest(name, others, `list the ${table}`)}`,
       );
     },
 

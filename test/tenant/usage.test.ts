@@ -112,5 +112,6 @@ test("a deleted world stays on the bill, though its tenant had not heard of its 
   expect(line).toMatchObject({ id: world.id, runs: 1, deletedAt: expect.any(String) });
   expect(line.storedBytes).toBeGreaterThan(100);
   expect(await admin.usage.get()).toMatchObject({ runs: 1, storedBytes: line.storedBytes });
+  expect((await admin.usage.get()).days.map(({ day }) => day)).toEqual([`${month}-01`]);
   expect((await admin.usage.get({ period: `${month}-02` })).storedBytes).toBe(0);
 });

@@ -103,6 +103,8 @@ async function work(command: string[], flags: WorkFlags): Promise<void> {
   const { client } = await connect(flags, { patience: "1m" });
   if (flags.pool !== undefined && flags.worktree)
     throw badInput("--worktree cannot go with --pool: the worlds would share one repository.");
+  if (flags.pool !== undefined && flags.world !== undefined)
+    throw badInput("--world cannot go with --pool, which works for every world.");
   const settings = await settingsOf(client, command, flags);
   const { kinds, repository } = settings;
   if (repository)

@@ -64,7 +64,7 @@ function chosenSkill(skills: Skill[], id: string | undefined): Skill {
   if (!first) refuse("not_permitted", "You have not been given any of this agent's skills.");
   if (id === undefined) return first;
   const ids = skills.map((one) => one.id);
-  const fix = suggest(id, ids, `yours are ${ids.join(", ")}.`);
+  const fix = suggest(id, ids, `yours are ${ids.join(", ")}`);
   return (
     skills.find((one) => sameName(one.id, id)) ??
     refuse("unacceptable", `metadata.${METADATA.skill} ${quote(id)} is no skill of yours${fix}`)
