@@ -2,7 +2,7 @@ import { DurableObject } from "cloudflare:workers";
 import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call, PacedAnswer } from "../src/kernel/call.ts";
 import { Host } from "../src/kernel/host.ts";
-import { randomId } from "../src/kernel/ids.ts";
+import { neighbouringIds } from "../src/kernel/ids.ts";
 import { idIn } from "../src/kernel/logging.ts";
 import { Mask, type Target } from "../src/kernel/masking.ts";
 import type { Collection, Message, UsageReport } from "../src/kernel/messages.ts";
@@ -47,7 +47,7 @@ export abstract class Shell extends DurableObject<Bindings> {
     this.host = new Host(program, {
       storage: ctx.storage,
       now: () => Date.now(),
-      newId: randomId,
+      newId: neighbouringIds(),
       deliver: async (destination, message, signal) => {
         // An export may still have to read the bytes.
         if (message.type === "delete-bytes" && snapshotId(this.sql))

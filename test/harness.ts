@@ -47,12 +47,10 @@ export const queryIn = (stub, query, ...values) =>
 const isBusy = (stub) =>
   runInDurableObject(stub, ({ host }, { storage: { sql } }) => {
     const hasRows = (query, ...values) => sql.exec(query, ...values).toArray().length > 0;
-    const due =
-      "SELECT 1 FROM timers WHERE due_at <= ?1 UNION ALL SELECT 1 FROM outbox WHERE due_at <= ?1";
-    return (
-      host.delivering > 0 ||
-      (hasRows("SELECT 1 FROM sqlite_master WHERE name = 'timers'") && hasRows(due, Date.now()))
-    );
+    const hasDue = (table) =>
+      hasRows("SELECT 1 FROM pragma_table_info(?) WHERE name = 'due_at'", table) &&
+      hasRows(`SELECT 1 FROM ${table} WHERE due_at <= ?`, Date.now());
+    return host.delivering > 0 || ["timers", "outbox", "tasks"].some(hasDue);
   });
 
 /** The problem that a call is refused with, less its request's id, so that two can be compared. */

@@ -13,7 +13,7 @@ CREATE TABLE runs (
   task_count INTEGER NOT NULL,
   edge_count INTEGER NOT NULL,
   events_after INTEGER NOT NULL,
-  -- Its tasks by state, so that reading a run does not read them.
+  -- The tasks below its root by state, so that reading a run does not read them.
   counts TEXT NOT NULL DEFAULT '{}',
   usage TEXT NOT NULL DEFAULT '{}',
   -- Set if a schedule started it: which, for when, and after which run.
@@ -67,6 +67,8 @@ CREATE TABLE tasks (
   -- While it is ready: what keeps it out of its queue, and when it counts as unclaimed.
   held TEXT,
   unclaimed_at INTEGER,
+  -- No later than the first of its deadline, its lease's end and its counting as unclaimed.
+  due_at INTEGER,
   -- Whose own call last put it in its queue.
   offered_by TEXT,
   paused INTEGER NOT NULL DEFAULT 0,
@@ -120,6 +122,7 @@ CREATE TABLE tasks (
 ) STRICT;
 CREATE INDEX tasks_run ON tasks (run);
 CREATE INDEX tasks_state ON tasks (state);
+CREATE INDEX tasks_due ON tasks (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasks_kind ON tasks (kind, state) WHERE kind != 'work';
 CREATE UNIQUE INDEX tasks_key ON tasks (run, folded_key) WHERE parent IS NOT NULL;
 CREATE INDEX tasks_ready ON tasks (queue, priority DESC) WHERE state = 'ready' AND held IS NULL;

@@ -22,7 +22,7 @@ function after(object, method, note) {
 
 /** A cursor knows its rows once it has been read, which the service always does at once. */
 function watchCursor(cursor) {
-  after(cursor, "toArray", () => {
+  queueMicrotask(() => {
     count("rowsRead", cursor.rowsRead);
     count("rowsWritten", cursor.rowsWritten);
   });

@@ -10,7 +10,7 @@ import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal
 import { Shelf } from "./shelf.ts";
 import { type Sql, type SqlStorage, sqlOn } from "./sql.ts";
 import { NotYet, type Step } from "./step.ts";
-import { nextTimerAt, runDueTimers } from "./timers.ts";
+import { earliest, nextTimerAt, runDueTimers } from "./timers.ts";
 import { type Request, Waiters, type Woken } from "./waiters.ts";
 import { type Program, perform } from "./write-path.ts";
 
@@ -48,6 +48,7 @@ export class Host {
   readonly #queued: Work[] = [];
   #exists = false;
   #isBehind = false;
+  #tenantRate: number | null | undefined;
   #pause: Promise<unknown> | undefined;
 
   constructor(program: Program, platform: Platform) {
@@ -80,8 +81,11 @@ export class Host {
     return this.#waiters.size;
   }
 
+  /** Read once for all the answers of a commit. */
   get tenantRate(): number | null | undefined {
-    return this.#exists ? this.#program.tenantRate?.(this.#sql) : undefined;
+    if (!this.#exists) return undefined;
+    if (this.#tenantRate === undefined) this.#tenantRate = this.#program.tenantRate?.(this.#sql);
+    return this.#tenantRate;
   }
 
   /** How many outbox rows are on their way. */
@@ -190,22 +194,18 @@ export class Host {
     const run = (work: Work) => answers.set(work, work.run({ ...step, shelf: work.shelf }));
     try {
       this.#catchUp();
-      this.#sql.transaction(() => {
-        if (this.#exists)
-          runDueTimers(
-            step,
-            this.#program.timers,
-            (work) => void this.change(work),
-            this.#platform.whereabouts,
-          );
-        batch.forEach(run);
+      this.#sql.commit({
+        before: () => this.#runTimers(step),
+        parts: batch.map((work) => () => run(work)),
         // A claim that a write satisfies commits with it, and may itself wake a reader.
-        while (woken.size > 0) {
-          const round = new Map(woken);
-          woken.clear();
-          for (const topic of round.keys()) topics.add(topic);
-          this.#waiters.retry(round, (request) => run(this.#workOf(request)));
-        }
+        after: () => {
+          while (woken.size > 0) {
+            const round = new Map(woken);
+            woken.clear();
+            for (const topic of round.keys()) topics.add(topic);
+            this.#waiters.retry(round, (request) => run(this.#workOf(request)));
+          }
+        },
       });
     } catch (error) {
       const problem = problemFrom(error, "A commit", this.#platform.whereabouts);
@@ -219,14 +219,19 @@ export class Host {
     this.#afterCommit(step, topics);
   }
 
+  #runTimers(step: Step): void {
+    const { whereabouts } = this.#platform;
+    if (this.#exists)
+      runDueTimers(step, this.#program, (work) => void this.change(work), whereabouts);
+  }
+
   #afterCommit(step: Step, topics: Set<string>): void {
     this.#exists ||= hasTables(this.#sql);
     if (!this.#exists) return;
+    this.#tenantRate = undefined;
     this.#courier.dispatch(step);
-    const times = [nextTimerAt(this.#sql), this.#courier.nextDueAt(step)].filter(
-      (at) => at !== null,
-    );
-    this.#alarm.arm(times.length > 0 ? Math.min(...times) : null, step.now);
+    const dueAt = earliest([nextTimerAt(this.#sql, this.#program), this.#courier.nextDueAt(step)]);
+    this.#alarm.arm(dueAt, step.now);
     for (const [topic, listener] of this.#listeners) if (topics.has(topic)) listener();
   }
 

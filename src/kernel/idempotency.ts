@@ -5,6 +5,7 @@ import { refuse } from "./refusal.ts";
 import type { Step } from "./step.ts";
 
 interface FirstCall {
+  seq: number;
   operation: string;
   fingerprint: string;
   answer: string;
@@ -21,13 +22,15 @@ export function replay(step: Step, caller: string, call: Call): { output: unknow
   if (!call.idempotency) return undefined;
   const { key, fingerprint } = call.idempotency;
   const first = step.sql.first<FirstCall>(
-    `SELECT operation, fingerprint, answer, at FROM idempotency
-     WHERE caller = ? AND key = ? AND at > ?`,
+    "SELECT seq, operation, fingerprint, answer, at FROM idempotency WHERE caller = ? AND key = ?",
     caller,
     key,
-    step.now - limits.idempotencyMs,
   );
   if (!first) return undefined;
+  if (first.at <= step.now - limits.idempotencyMs) {
+    step.sql.run("DELETE FROM idempotency WHERE seq = ?", first.seq);
+    return undefined;
+  }
   if (fingerprint === undefined) return { output: null };
 
   const output = JSON.parse(first.answer);
@@ -45,9 +48,9 @@ export function replay(step: Step, caller: string, call: Call): { output: unknow
 export function remember(step: Step, caller: string, call: Call, output: unknown): void {
   if (call.idempotency?.fingerprint === undefined) return;
   // Each record clears away two old ones, so expiry needs no alarm.
-  forgetExpired(step, 2);
+  if (oldestAt(step) <= step.now - limits.idempotencyMs) forgetExpired(step, 2);
   step.sql.run(
-    `INSERT OR REPLACE INTO idempotency (caller, key, operation, fingerprint, at, answer)
+    `INSERT INTO idempotency (caller, key, operation, fingerprint, at, answer)
      VALUES (?, ?, ?, ?, ?, ?)`,
     caller,
     call.idempotency.key,
@@ -59,10 +62,16 @@ export function remember(step: Step, caller: string, call: Call, output: unknown
   for (const topic of keyTopics(caller, call)) step.wake(topic);
 }
 
+/** Kept under no table's name, as it may be too early: then `forgetExpired` finds nothing. */
+function oldestAt({ sql, now }: Step): number {
+  const query = "SELECT at FROM idempotency ORDER BY seq LIMIT 1";
+  return sql.kept("", "oldest answer", () => sql.first<{ at: number }>(query)?.at ?? now);
+}
+
 /** Deletes those of the `count` oldest records that no repeat can be given any more. */
 export function forgetExpired(step: Step, count: number): void {
   step.sql.run(
-    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT ?) AND at <= ?",
+    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT ? + 0) AND at <= ?",
     count,
     step.now - limits.idempotencyMs,
   );

@@ -1,3 +1,7 @@
+import { Kept } from "./kept.ts";
+import { type Grouped, Transactions } from "./transactions.ts";
+import { onlyRowOf, type WideCursor } from "./wide-rows.ts";
+
 /** No booleans: the runtime would bind one as text. */
 export type SqlValue = string | number | null;
 
@@ -8,23 +12,60 @@ export interface Sql {
   /** For a query that has a row unless there is a bug. */
   one<Row>(query: string, ...values: SqlValue[]): Row;
   run(query: string, ...values: SqlValue[]): void;
+  /**
+   * Reads a row by its id, once for as long as the transaction lasts and does not write to `table`
+   * but by `update`. The row is shared, so it must not be changed.
+   */
+  row<Row>(table: string, query: string, id: string): Row | undefined;
+  /** Sets some columns of the row with this id, and saves reading it again. */
+  update(table: string, id: string, changes: Record<string, SqlValue>): void;
+  /** As `row`, for anything else that depends on `table` alone. */
+  kept<Value>(table: string, key: string, read: () => Value): Value;
+  /** Lets a commit ask once about a feature that is not in use, and not once for each call. */
+  isEmpty(table: string): boolean;
   /** Commits when `work` returns and rolls back when it throws. Transactions nest. */
   transaction<T>(work: () => T): T;
+  /** One transaction for several callers, whose own transactions then cost next to nothing. */
+  commit(work: Grouped): void;
   /** The bytes in use. */
   size(): number;
 }
 
 export interface SqlStorage {
   sql: {
-    exec(query: string, ...values: SqlValue[]): { toArray(): unknown[] };
+    exec(query: string, ...values: SqlValue[]): WideCursor & { toArray(): unknown[] };
     databaseSize: number;
   };
   transactionSync<T>(work: () => T): T;
 }
 
+const READING = /^\s*SELECT\s/;
+
 export function sqlOn(storage: SqlStorage): Sql {
-  const all = <Row>(query: string, ...values: SqlValue[]) =>
-    storage.sql.exec(query, ...values).toArray() as Row[];
+  const { sql } = storage;
+  const kept = new Kept();
+  const transactions = new Transactions({
+    transactionSync: (work) => storage.transactionSync(work),
+    forget: () => kept.forgetAll(),
+  });
+
+  /** A statement that fails changes nothing, so only one that has held is noted. */
+  function write(query: string, values: SqlValue[]): unknown[] {
+    const once = () => sql.exec(query, ...values).toArray();
+    const rows = once();
+    transactions.note(once);
+    return rows;
+  }
+
+  function all<Row>(query: string, ...values: SqlValue[]): Row[] {
+    if (READING.test(query)) return sql.exec(query, ...values).toArray() as Row[];
+    kept.forgetFor(query);
+    return write(query, values) as Row[];
+  }
+
+  const fact: Sql["kept"] = (table, key, read) =>
+    transactions.isOpen ? kept.fact(table, key, read) : read();
+
   return {
     all,
     first: <Row>(query: string, ...values: SqlValue[]) => all<Row>(query, ...values)[0],
@@ -34,7 +75,19 @@ export function sqlOn(storage: SqlStorage): Sql {
       return row;
     },
     run: (query, ...values) => void all(query, ...values),
-    transaction: (work) => storage.transactionSync(work),
-    size: () => storage.sql.databaseSize,
+    row<Row>(table: string, query: string, id: string) {
+      const read = () => onlyRowOf(query, sql.exec(query, id));
+      return (transactions.isOpen ? kept.row(table, id, query, read) : read()) as Row | undefined;
+    },
+    update(table, id, changes) {
+      const query = `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE id = ?`;
+      write(query, [...Object.values(changes), id]);
+      kept.change(table, id, changes);
+    },
+    kept: fact,
+    isEmpty: (table) => fact(table, "", () => all(`SELECT 1 FROM ${table} LIMIT 1`).length === 0),
+    transaction: (work) => transactions.run(work),
+    commit: (work) => transactions.commit(work),
+    size: () => sql.databaseSize,
   };
 }

@@ -10,6 +10,21 @@ const TIMERS_PER_COMMIT = 100;
 
 export type TimerHandlers = Record<string, (step: Step, subject: string) => void>;
 
+/** Timers that are an indexed column of another table, where a row each would cost more than the work. */
+export interface TimedRows {
+  /** Its handler is given a row's id, and must move or clear the row's time. */
+  kind: string;
+  due(step: Step, count: number): { subject: string; due_at: number }[];
+  nextAt(sql: Sql): number | null;
+  clear(step: Step, subject: string): void;
+}
+
+/** All of a program's timers. */
+export interface Timing {
+  timers: TimerHandlers;
+  timedRows?: TimedRows;
+}
+
 /** Sets or moves the one timer of this kind for this subject. */
 export function setTimer(step: Step, kind: string, subject: string, dueAt: number): void {
   step.sql.run(
@@ -43,8 +58,34 @@ export function timerAt(step: Step, kind: string, subject: string): number | und
   return step.sql.first<{ due_at: number }>(query, kind, subject)?.due_at;
 }
 
-export function nextTimerAt(sql: Sql): number | null {
-  return sql.one<{ at: number | null }>("SELECT min(due_at) AS at FROM timers").at;
+export function nextTimerAt(sql: Sql, { timedRows }: Timing): number | null {
+  const { at } = sql.one<{ at: number | null }>("SELECT min(due_at) AS at FROM timers");
+  return earliest([at, timedRows?.nextAt(sql) ?? null]);
+}
+
+export function earliest(times: (number | null)[]): number | null {
+  const known = times.filter((at) => at !== null);
+  return known.length > 0 ? Math.min(...known) : null;
+}
+
+interface Due {
+  kind: string;
+  subject: string;
+  due_at: number;
+  /** Left out of a timed row. */
+  failures?: number;
+}
+
+function dueTimers(step: Step, { timedRows }: Timing): Due[] {
+  const due = step.sql.all<Due>(
+    "SELECT kind, subject, due_at, failures FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ? + 0",
+    step.now,
+    TIMERS_PER_COMMIT,
+  );
+  if (!timedRows) return due;
+  for (const row of timedRows.due(step, TIMERS_PER_COMMIT))
+    due.push({ ...row, kind: timedRows.kind });
+  return due.sort((one, other) => one.due_at - other.due_at).slice(0, TIMERS_PER_COMMIT);
 }
 
 /**
@@ -53,29 +94,30 @@ export function nextTimerAt(sql: Sql): number | null {
  */
 export function runDueTimers(
   step: Step,
-  handlers: TimerHandlers,
+  timing: Timing,
   withBundles: (work: (step: Step) => void) => void,
   whereabouts: LogFacts,
 ): void {
-  const due = step.sql.all<{ kind: string; subject: string; failures: number }>(
-    "SELECT kind, subject, failures FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ?",
-    step.now,
-    TIMERS_PER_COMMIT,
-  );
-  for (const { kind, subject, failures } of due) {
-    const run = (within: Step) => {
-      const handler = handlers[kind];
+  for (const { kind, subject, failures } of dueTimers(step, timing)) {
+    const handle = (within: Step) => {
+      const handler = timing.timers[kind];
       if (!handler) throw new Error("There is no handler for this kind.");
-      // An earlier timer of this commit may have cleared it.
-      if (clearTimer(within, kind, subject)) handler(within, subject);
+      handler(within, subject);
     };
+    // An earlier timer of this commit may have cleared it.
+    const run = (within: Step) => clearTimer(within, kind, subject) && handle(within);
+    const isRow = failures === undefined;
     try {
-      step.sql.transaction(() => run(step));
+      step.sql.transaction(() => (isRow ? handle : run)(step));
     } catch (error) {
       problemFrom(error, `The ${kind} timer`, { ...whereabouts, subject: idIn(subject) });
-      const dueAt = step.now + backoffMs(failures + 1);
-      const query = "UPDATE timers SET failures = ?, due_at = ? WHERE kind = ? AND subject = ?";
-      step.sql.run(query, failures + 1, dueAt, kind, subject);
+      // A timed row backs off as an ordinary timer, which counts its failures.
+      if (isRow) timing.timedRows?.clear(step, subject);
+      const tries = (failures ?? 0) + 1;
+      const dueAt = step.now + backoffMs(tries);
+      const query =
+        "INSERT OR REPLACE INTO timers (kind, subject, due_at, failures) VALUES (?, ?, ?, ?)";
+      step.sql.run(query, kind, subject, dueAt, tries);
       if (error instanceof NotLoaded)
         withBundles((later) => timerAt(later, kind, subject) === dueAt && run(later));
     }

@@ -6,12 +6,11 @@ import { Refusal } from "./refusal.ts";
 import { checkUnexpired } from "./scopes.ts";
 import type { Sql } from "./sql.ts";
 import { NotYet, type Step } from "./step.ts";
-import type { TimerHandlers } from "./timers.ts";
+import type { Timing } from "./timers.ts";
 
 /** What makes an object a World, an Agent or a Tenant. Each part is synchronous, and refuses by throwing. */
-export interface Program<Caller extends { id: string } = { id: string }> {
+export interface Program<Caller extends { id: string } = { id: string }> extends Timing {
   migrations: readonly string[];
-  timers: TimerHandlers;
   hearDelivery?: Hear;
   /** Called when the object does not exist: returns if this call is to make it, else refuses. */
   whenAbsent(call: Call, step: Step): void;

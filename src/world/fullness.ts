@@ -27,8 +27,9 @@ export function fullnessAt(world: World, bytes: number): Size["state"] {
 }
 
 /** The state that the world last raised an alert for, or has since shrunk to. */
-export function announcedFullness(world: World): Size["state"] {
-  return world.sql.one<{ state: Size["state"] }>("SELECT fullness AS state FROM world").state;
+export function announcedFullness({ sql }: World): Size["state"] {
+  const query = "SELECT fullness AS state FROM world";
+  return sql.kept("world", "fullness", () => sql.one<{ state: Size["state"] }>(query).state);
 }
 
 const STATES: Size["state"][] = ["ok", "warning", "full"];

@@ -57,6 +57,7 @@ import { hearCancel, hearPushed } from "./remotes/reacting.ts";
 import { isCallId } from "./remotes/rows.ts";
 import { shutOutTenant } from "./rooms/membership.ts";
 import { agentTimerRules, rules, timerRules } from "./rules.ts";
+import { timedTasks } from "./scheduling/clocks.ts";
 import { redacted } from "./sharing/redacting.ts";
 import { fence } from "./tasks/attempts.ts";
 import { adoptTenancy } from "./tenancy/adopting.ts";
@@ -163,6 +164,7 @@ export const worldProgram: Program<Caller | Outsider> = {
         within(step, byItself(`timer:${kind}`), (world) => rule(world, subject)),
     ]),
   ),
+  timedRows: timedTasks,
   hearDelivery: (step, delivery, outcome) =>
     within(step, byItself("timer:delivery"), (world) =>
       hearerOf(delivery.cause)(world, delivery, outcome),

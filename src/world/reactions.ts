@@ -21,7 +21,6 @@ import { openRoomsSoon } from "./rooms/opening.ts";
 import { removeSchedulesOf } from "./schedules/commands.ts";
 import { hearFiring } from "./schedules/firing.ts";
 import { reviewAllHolds, reviewHolds, reviewReservation, screen } from "./scheduling/admission.ts";
-import { stopWatchingIfIdle } from "./scheduling/unclaimed.ts";
 import { forgetSleep } from "./sleep/sleeping.ts";
 import { reaffirmAccepted, reaffirmVerified } from "./staleness/reaffirming.ts";
 import { spread } from "./staleness/spreading.ts";
@@ -81,7 +80,7 @@ const reactions: { [Type in EventType]?: Reaction[] } = {
   "partner.rotated": [removePushesOf],
   "partner.revoked": [removePushesOf],
   "run.stopping": [cascade, onTask(followRun), reviewCall],
-  "run.ended": [hearFiring, leaveSeries, stopWatchingIfIdle, onTask(followRun)],
+  "run.ended": [hearFiring, leaveSeries, onTask(followRun)],
   "task.stopping": [onTask(closeWithTask, followRun), reviewCall, cascade],
   "attempt.stopping": [reviewCallOfAttempt],
   "task.ready": [onTask(reviewReservation, screen, reviewHolds), reviewCall],

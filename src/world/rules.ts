@@ -2,7 +2,6 @@ import type { WorldRuleName } from "../kernel/call.ts";
 import { listArtifacts, listVersions, openDownload } from "./artifacts/reading.ts";
 import { openUpload, sweepUpload, transferArtifact } from "./artifacts/writing.ts";
 import { endBackoff } from "./attempts/failures.ts";
-import { expireLease } from "./attempts/leases.ts";
 import { appendLog, listLog } from "./attempts/logs.ts";
 import { claimWithBrief, getBrief } from "./brief/briefing.ts";
 import { getGiven } from "./brief/given.ts";
@@ -83,8 +82,8 @@ import {
 } from "./schedules/commands.ts";
 import { checkTaken, ringSchedule } from "./schedules/firing.ts";
 import { releaseFirst } from "./scheduling/admission.ts";
+import { lookAtClocks } from "./scheduling/clocks.ts";
 import { preempt } from "./scheduling/preemption.ts";
-import { blockUnclaimed } from "./scheduling/unclaimed.ts";
 import { indexBatch } from "./search/following.ts";
 import { search } from "./search/searching.ts";
 import { awaitWake, ringSleeper, rouseForWork, sleep } from "./sleep/sleeping.ts";
@@ -116,7 +115,6 @@ import {
   listRuns,
   listTasks,
 } from "./tasks/reading.ts";
-import { missDeadline } from "./tasks/stopping.ts";
 import { attend, listTools } from "./tools/tools.ts";
 import { getTopology } from "./topology/reading.ts";
 import { getUsage } from "./usage/metering.ts";
@@ -306,13 +304,11 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
 
 /** The kinds of timer. The names are stored, so they do not change. */
 export const timerRules: Record<string, (world: World, subject: string) => void> = {
-  lease: expireLease,
+  task: lookAtClocks,
   retry: endBackoff,
-  deadline: missDeadline,
   cascade,
   upload: sweepUpload,
   preempt,
-  unclaimed: blockUnclaimed,
   role: wakeSlots,
   escalate,
   hold: releaseFirst,

@@ -20,7 +20,7 @@ export function tellWatchers(world: World): boolean {
   // This very transaction may have changed the charter.
   if (world.info.tenancy.pools.length > 0 && woken.some(isForWork))
     tellPools({ ...world, info: infoOf(world) }, woken);
-  if (woken.length === 0 || !world.sql.first("SELECT 1 FROM watchers LIMIT 1")) return false;
+  if (woken.length === 0 || world.sql.isEmpty("watchers")) return false;
 
   // Each is told once, from just before the first event that may concern it.
   const told = new Map<string, number | undefined>();

@@ -65,16 +65,16 @@ test("a timer that throws backs off and holds up no other", async () => {
   const { id } = await world.admin.tasks.create({ title: "x" });
   await claim(await world.agent("a"));
   await world.query(
-    "INSERT INTO timers (kind, subject, due_at) VALUES ('lease', 'a_unknown', ?)",
+    "INSERT INTO timers (kind, subject, due_at) VALUES ('task', 't_unknown', ?)",
     Date.now() + 30_000,
   );
   await world.pass("61s");
 
   expect(await world.stateOf(id)).toBe("ready");
-  expect(await world.query("SELECT failures FROM timers WHERE kind = 'lease'")).toEqual([
+  expect(await world.query("SELECT failures FROM timers WHERE kind = 'task'")).toEqual([
     { failures: 1 },
   ]);
-  await world.query("DELETE FROM timers WHERE kind = 'lease'");
+  await world.query("DELETE FROM timers WHERE kind = 'task'");
   logged.mockRestore();
 });
 
@@ -93,8 +93,8 @@ test("after a ring the alarm is at the next timer, and an idle world has none (G
   await world.admin.runs.create(planOf({ first: [], second: [] }));
   await finish(agent);
   await world.pass("61s");
-  const [next] = await world.query("SELECT kind, min(due_at) AS at FROM timers");
-  expect(next).toEqual({ kind: "unclaimed", at: await alarmOf(world.stub) });
+  const [next] = await world.query("SELECT unclaimed_at FROM tasks WHERE key = 'second'");
+  expect(await alarmOf(world.stub)).toBe(next.unclaimed_at);
 
   await world.pass("7d");
   expect(await alarmOf(world.stub)).toBeNull();

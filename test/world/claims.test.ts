@@ -113,7 +113,7 @@ test("a lease has run out even when its alarm is late", async () => {
   const world = await newWorld();
   await world.admin.tasks.create({ title: "Work" });
   const attempt = await claim(await world.agent("a"));
-  await world.query("DELETE FROM timers");
+  await world.query("UPDATE tasks SET due_at = NULL");
   skip("61s");
   expect(await refusal(attempt.submit())).toMatchObject({ status: 409, outcome: "lease_expired" });
 });

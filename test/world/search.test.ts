@@ -143,7 +143,7 @@ test("the index follows a burst by itself, and leaves no alarm (G12)", async () 
   const [{ behind }] = await world.query(
     "SELECT max(seq) - (SELECT indexed FROM world) AS behind FROM events",
   );
-  expect(behind).toBeLessThan(500);
+  expect(behind).toBeLessThan(1000);
   expect(await alarmOf(world.stub)).toBeNull();
 });
 

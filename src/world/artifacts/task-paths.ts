@@ -78,6 +78,7 @@ export function checkNotRivals(
 }
 
 export function releasePaths(world: World, task: string): void {
+  if (world.sql.isEmpty("task_paths")) return;
   world.sql.run("DELETE FROM task_paths WHERE task = ?", task);
 }
 
@@ -110,6 +111,7 @@ export function noteDraft(world: World, { task, path, version }: Version): void 
 
 /** The newest draft of each path that this very attempt wrote. */
 export function draftsBy(world: World, attempt: { id: string; task: string }): Version[] {
+  if (world.sql.isEmpty("task_paths")) return [];
   return world.sql.all<Version>(
     `SELECT v.*, a.owner, a.current FROM task_paths p
      JOIN artifact_versions v ON v.path = p.path AND v.version = p.draft

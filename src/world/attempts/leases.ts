@@ -1,6 +1,5 @@
 import { refuseField } from "../../kernel/refusal.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import { setTimer } from "../../kernel/timers.ts";
 import { toDuration } from "../../protocol/durations.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { AttemptOutcome, StopReason } from "../../protocol/records/tasks.ts";
@@ -40,13 +39,8 @@ export const claimOrTakeOver: Rule<"claims.create"> = (world, caller, input) => 
   return claim(world, caller, input);
 };
 
-export function expireLease(world: World, id: string): void {
-  const attempt = attemptRow(world, id);
-  if (attempt.expires_at > world.now) {
-    setTimer(world, "lease", id, attempt.expires_at);
-    return;
-  }
-  const task = taskRow(world, attempt.task);
+export function expireLease(world: World, task: TaskRow): void {
+  const attempt = attemptRow(world, task.attempt ?? "");
   const holder = quote(nameOf(world, attempt.executor));
   const reason = `The lease of ${toDuration(attempt.lease_ms)} ran out with no word from ${holder}.`;
   if (wasToldToStop(world, task)) {

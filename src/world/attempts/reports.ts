@@ -47,7 +47,7 @@ export function checkNotStopping(world: World, task: TaskRow, what: string): voi
   });
 }
 
-/** Writes no event unless it must say stop. The lease's timer finds the new time when it fires. */
+/** Writes no event unless it must say stop. The next look at the task's clocks finds the new time. */
 export function renew(world: World, input: Report) {
   const task = takeReport(world, input);
   const halt = stopOver(world, task);

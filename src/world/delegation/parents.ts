@@ -9,7 +9,7 @@ import { hearAnswer } from "../requests/answers.ts";
 import { PLAIN } from "../tasks/drafts.ts";
 import { taskByKey } from "../tasks/edges.ts";
 import { addTasks } from "../tasks/growing.ts";
-import { policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { changeTask, policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { sealingPanel } from "../tasks/seats.ts";
 import { settle } from "../tasks/states.ts";
 import { atOnce, stop, stopOver } from "../tasks/stopping.ts";
@@ -20,7 +20,9 @@ import { judgeRun } from "../verification/runs.ts";
 export function reportToParent(world: World, child: TaskRow): void {
   if (child.parent === null) return;
   if (child.state === "failed") applyPolicy(world, child, taskRow(world, child.parent));
-  world.sql.run("UPDATE tasks SET open_children = open_children - 1 WHERE id = ?", child.parent);
+  changeTask(world, child.parent, {
+    open_children: taskRow(world, child.parent).open_children - 1,
+  });
   hearVerdict(world, child);
   hearAnswer(world, child);
   moveOn(world, child.parent);

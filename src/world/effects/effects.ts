@@ -105,6 +105,7 @@ export function decideEffect(
 
 /** The keys of effects that may or may not have happened, and must not be done twice. */
 export function unconfirmedEffects(world: World, task: TaskRow): string[] {
+  if (world.sql.isEmpty("effects")) return [];
   const query =
     "SELECT key FROM effects WHERE origin = ? AND NOT done AND NOT repeatable ORDER BY key";
   return world.sql.all<EffectRow>(query, originOf(task)).map((row) => row.key);

@@ -54,7 +54,7 @@ export function openExchange(world: World, run: string): ExchangeRow | undefined
 /** Tells the partner whose run the task is in, if that now stands otherwise than it was last told. */
 export function followRun(world: World, task: TaskRow): void {
   const { run } = task;
-  const exchange = openExchange(world, run);
+  const exchange = world.sql.isEmpty("exchanges") ? undefined : openExchange(world, run);
   if (!exchange) return;
   // A stop is never undone, so the partner need not wait for the workers to wind down.
   const root = taskRow(world, run);

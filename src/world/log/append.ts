@@ -7,7 +7,7 @@ import type { Audience } from "../visibility.ts";
 /** Woken by every event. */
 export const LOG_TOPIC = "log";
 
-/** The search index follows the log, at most so many events behind. */
+/** The search index follows the log so many events at a time, and is less than three times that behind. */
 export const INDEX_EVERY = 500;
 
 /** Ids, versions and states. Free text stays in its record, where it can be erased. */
@@ -26,9 +26,11 @@ export function emit(
   details: Details = {},
 ): Emitted {
   const { actor, authority, cause } = world.agency;
-  const { seq } = world.sql.one<{ seq: number }>(
-    `INSERT INTO events (type, at, actor, authority, cause, subject, run, audience, data)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING seq`,
+  const seq = ++newest(world).seq;
+  world.sql.run(
+    `INSERT INTO events (seq, type, at, actor, authority, cause, subject, run, audience, data)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    seq,
     type,
     world.now,
     actor,
@@ -54,6 +56,10 @@ function frozen(world: World, { seal = [], ...audience }: Audience): string | nu
   return stored === "{}" ? null : stored;
 }
 
-export function lastSeq(world: World): number {
-  return world.sql.one<{ seq: number }>("SELECT coalesce(max(seq), 0) AS seq FROM events").seq;
+export const lastSeq = (world: World) => newest(world).seq;
+
+/** Only `emit` adds to the log, and it keeps this up itself. So it is kept under no table's name. */
+function newest({ sql }: World): { seq: number } {
+  const query = "SELECT coalesce(max(seq), 0) AS seq FROM events";
+  return sql.kept("", "newest event", () => sql.one(query));
 }

@@ -25,8 +25,8 @@ const WORK: RuleName[] = [
 ];
 
 export function noteWork(world: World, caller: Caller, rule: RuleName): void {
-  if (caller.kind === "member" && WORK.includes(rule))
-    world.sql.run("UPDATE members SET hops = 0 WHERE id = ? AND hops > 0", caller.id);
+  if (caller.kind === "member" && WORK.includes(rule) && memberById(world, caller.id)?.hops)
+    world.sql.run("UPDATE members SET hops = 0 WHERE id = ?", caller.id);
 }
 
 /** Counts a message that is about to be sent. The last that is allowed raises an alert, since a refusal can change nothing. */

@@ -14,7 +14,9 @@ import { isRole } from "./roles.ts";
 type Stored = "stopped" | "template" | "tenancy" | "charter";
 type WorldRow = Omit<WorldInfo, Stored> & Record<Stored, string>;
 
-export function infoOf(step: Step): WorldInfo {
+export const infoOf = (step: Step) => step.sql.kept("world", "info", () => readInfo(step));
+
+function readInfo(step: Step): WorldInfo {
   const row = step.sql.one<WorldRow>(
     `SELECT id, tenant, name, epoch, version, created_at AS createdAt,
        coalesce(stopped, 'null') AS stopped, coalesce(template, 'null') AS template, tenancy, charter FROM world`,

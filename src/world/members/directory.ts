@@ -29,8 +29,8 @@ export interface MemberRow {
   narrowing: string | null;
 }
 
-export function memberById(step: Step, id: string): MemberRow | undefined {
-  return step.sql.first<MemberRow>("SELECT * FROM members WHERE id = ?", id);
+export function memberById({ sql }: Step, id: string): MemberRow | undefined {
+  return sql.row("members", "SELECT * FROM members WHERE id = ?", id);
 }
 
 export function memberByName(step: Step, name: string): MemberRow | undefined {

@@ -27,8 +27,10 @@ export const staleness = (audience: Audience): Change => ({
 });
 
 export function staleView(world: World, caller: Caller, record: string) {
-  const query = "SELECT * FROM stale WHERE record = ? ORDER BY source, version LIMIT ?";
-  const reasons = world.sql.all<Reason>(query, record, limits.problemItems);
+  const query = "SELECT * FROM stale WHERE record = ? ORDER BY source, version LIMIT ? + 0";
+  const reasons = world.sql.isEmpty("stale")
+    ? []
+    : world.sql.all<Reason>(query, record, limits.problemItems);
   return { stale: reasons.length > 0, staleBecause: reasonsFor(world, caller, reasons) };
 }
 

@@ -100,6 +100,7 @@ export function lastRead(world: World, attempt: string, source: string): number 
 }
 
 export function changedUses(world: World, user: string): (UseRow & { change: string })[] {
+  if (world.sql.isEmpty("uses")) return [];
   return world.sql.all("SELECT * FROM uses WHERE user = ? AND change IS NOT NULL", user);
 }
 

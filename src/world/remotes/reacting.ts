@@ -13,7 +13,7 @@ const AFTER_PUSH_MS = 200;
 
 /** Ends the call on a task that has no more use for it. A2A has no pause, so any stop cancels. */
 export function reviewCall(world: World, id: string): void {
-  const call = callOn(world, id);
+  const call = world.sql.isEmpty("remote_calls") ? undefined : callOn(world, id);
   if (!call) return;
   const task = taskRow(world, id);
   const isAnothers =

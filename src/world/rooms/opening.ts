@@ -1,4 +1,4 @@
-import { clearTimer, setTimer } from "../../kernel/timers.ts";
+import { setTimer } from "../../kernel/timers.ts";
 import { limits } from "../../protocol/limits.ts";
 import { asWorld, type World } from "../context.ts";
 import { emit } from "../log/append.ts";
@@ -72,7 +72,6 @@ export function open(world: World, task: TaskRow, opener?: string): void {
   const members = [...(moderator ? [moderator] : []), ...others].slice(0, limits.roomMembers);
 
   const attempt = startAttempt(asWorld(world), ITSELF, task);
-  clearTimer(world, "lease", attempt.id);
   const { seq } = world.sql.one<{ seq: number }>(
     "INSERT INTO rooms (id, moderator, opened_at, expires_at) VALUES (?, ?, ?, ?) RETURNING seq",
     ...[task.id, moderator ?? null, world.now, attempt.expires_at],

@@ -2,7 +2,6 @@ import { unsigned } from "../../kernel/credentials.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import { NotYet } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import { setTimer } from "../../kernel/timers.ts";
 import { toMs, toTime } from "../../protocol/durations.ts";
 import { defaults } from "../../protocol/limits.ts";
 import { foldName } from "../../protocol/names.ts";
@@ -188,10 +187,11 @@ export function startAttempt(
   const isDefault = task.lease_ms === toMs(defaults.lease);
   const leaseMs = lease !== undefined && isDefault ? toMs(lease) : task.lease_ms;
   if (task.budgeted) fund(world, payerOf(world, task).lineage);
-  const attempt = world.sql.one<AttemptRow>(
+  const id = world.newId("a");
+  world.sql.run(
     `INSERT INTO attempts (id, task, number, member, executor, folded_role, started_at, progressed_at, lease_ms, expires_at)
-     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?7 + ?8) RETURNING *`,
-    world.newId("a"),
+     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?7 + ?8)`,
+    id,
     task.id,
     task.attempts + 1,
     task.runs_as ?? caller.id,
@@ -200,9 +200,9 @@ export function startAttempt(
     world.now,
     leaseMs,
   );
-  setTimer(world, "lease", attempt.id, attempt.expires_at);
+  const attempt = attemptRow(world, id);
   forgetNudges(world, task);
   occupy(world, task, [attempt.member, attempt.executor]);
-  start(world, task, attempt.id);
+  start(world, task, attempt);
   return attempt;
 }

@@ -1,5 +1,5 @@
 import { quote } from "../../kernel/suggestions.ts";
-import { setTimer } from "../../kernel/timers.ts";
+import { setTimer, timerAt } from "../../kernel/timers.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Cause } from "../../protocol/records/why.ts";
@@ -58,8 +58,9 @@ export function liveAttempts(
 // A role's hold is its timer: it lasts for as long as that has not fired.
 
 function roleHeldUntil(world: World, role: string): number | undefined {
-  const query = "SELECT due_at FROM timers WHERE kind = 'role' AND subject = ? AND due_at > ?";
-  return world.sql.first<{ due_at: number }>(query, foldName(role), world.now)?.due_at;
+  const read = () => timerAt(world, "role", foldName(role));
+  const until = world.sql.kept("timers", `role ${role}`, read);
+  return until !== undefined && until > world.now ? until : undefined;
 }
 
 export function holdRole(world: World, role: string, until: number): void {

@@ -12,13 +12,13 @@ import { dropPassagesBefore, passagesOf } from "../artifacts/storing.ts";
 import { audienceOf, currentVersion, findVersion } from "../artifacts/versions.ts";
 import type { World } from "../context.ts";
 import { audienceOfFinding, findingRow, isLive, isTrusted } from "../findings/rows.ts";
-import { INDEX_EVERY } from "../log/append.ts";
+import { INDEX_EVERY, lastSeq } from "../log/append.ts";
 import { audienceOfMessage, findMessage } from "../mail/messages.ts";
 import { isStale } from "../reads/stale.ts";
 import { isSealed } from "../seals.ts";
 import { audienceOfEntry, findEntry } from "../state/entries.ts";
 import { wholeTask } from "../tasks/views.ts";
-import { type Document, putDocuments } from "./postings.ts";
+import { type Document, putRecords } from "./postings.ts";
 import { audienceTags, partOfTag, TRUSTED, typeTag, UNVERIFIED } from "./tags.ts";
 import { textOfEntry, textOfFinding, textOfMessage, textOfPassage, textOfTask } from "./texts.ts";
 
@@ -27,9 +27,16 @@ import { textOfEntry, textOfFinding, textOfMessage, textOfPassage, textOfTask } 
 
 const OF_A_TASK = ["run.started", "task.created", "task.completed", "task.partial", "task.failed"];
 
-/** Indexes one batch, and has the next follow if there is a whole one. */
+/** Indexes one batch, if another has come after it: by then a short task has ended, and is indexed once. */
 export function indexBatch(world: World): void {
-  if (follow(world) === INDEX_EVERY) setTimer(world, "index", "", world.now);
+  if (!isFarBehind(world)) return;
+  follow(world);
+  if (isFarBehind(world)) setTimer(world, "index", "", world.now);
+}
+
+function isFarBehind(world: World): boolean {
+  const { indexed } = world.sql.one<{ indexed: number }>("SELECT indexed FROM world");
+  return lastSeq(world) - indexed >= 2 * INDEX_EVERY;
 }
 
 export function catchUp(world: World): void {
@@ -38,19 +45,34 @@ export function catchUp(world: World): void {
 
 /** Gives the number of events that it has followed. */
 function follow(world: World): number {
-  const events = world.sql.all<{ seq: number; type: string; subject: string }>(
-    "SELECT seq, type, subject FROM events WHERE seq > (SELECT indexed FROM world) ORDER BY seq LIMIT ?",
+  // The event of a task's end has it indexed, so that of its start need not once that has come.
+  const events = world.sql.all<Followed>(
+    `SELECT seq, type, subject, type IN ('run.started', 'task.created') AND EXISTS (
+         SELECT 1 FROM tasks WHERE id = subject AND kind != 'group'
+           AND +state IN ('completed', 'partial', 'failed')) AS is_overtaken
+     FROM events WHERE seq > (SELECT indexed FROM world) ORDER BY seq LIMIT ?`,
     INDEX_EVERY,
   );
   const last = events.at(-1);
   if (!last) return 0;
-  for (const record of new Set(events.flatMap((event) => recordsOf(world, event))))
-    putDocuments(world, record, documentsOf(world, record));
+  const news = events.filter((event) => !event.is_overtaken);
+  putRecords(world, withDocuments(world, new Set(news.flatMap((one) => recordsOf(world, one)))));
   world.sql.run("UPDATE world SET indexed = ?", last.seq);
   return events.length;
 }
 
-function recordsOf(world: World, { type, subject }: { type: string; subject: string }): string[] {
+interface Followed {
+  seq: number;
+  type: string;
+  subject: string;
+  is_overtaken: number;
+}
+
+function* withDocuments(world: World, records: Set<string>): Generator<[string, Document[]]> {
+  for (const record of records) yield [record, documentsOf(world, record)];
+}
+
+function recordsOf(world: World, { type, subject }: Followed): string[] {
   if (OF_A_TASK.includes(type)) return [taskRef(subject)];
   if (type.startsWith("state.")) return [subject];
   if (type === "message.sent") return [messageRef(subject)];

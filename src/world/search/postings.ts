@@ -33,6 +33,9 @@ const REPEAT_SATURATION = 0.5;
 /** Makes up for the discount on a long text, when it has all that was asked for. */
 const HAS_ALL_FACTOR = 2;
 
+/** One statement's terms, which must stay well within the 2 MB of a bound value. */
+const BATCH_CHARS = 200_000;
+
 export interface Document {
   ref: string;
   text: string;
@@ -60,20 +63,56 @@ export interface Found<Item> {
 type Address = { record: string; ref: string };
 
 /** Replaces all the documents of a record. */
-export function putDocuments({ sql }: Pick<Step, "sql">, record: string, documents: Document[]) {
-  const old = sql.all<{ id: number }>(
-    "DELETE FROM documents WHERE record = ? RETURNING id",
-    record,
-  );
-  for (const { id } of old) sql.run("DELETE FROM postings WHERE rowid = CAST(? AS INTEGER)", id);
+export function putDocuments(step: Pick<Step, "sql">, record: string, documents: Document[]) {
+  putRecords(step, [[record, documents]]);
+}
 
+/** The postings go in last and together, as the index writes a new segment for each statement. */
+export function putRecords({ sql }: Pick<Step, "sql">, records: Iterable<[string, Document[]]>) {
   const lexicon: Lexicon = new Map();
-  for (const document of documents) {
-    const terms = termsFor(document, lexicon);
-    if (terms === undefined) continue;
-    sql.run("INSERT INTO documents (record, ref) VALUES (?, ?)", record, document.ref);
-    sql.run("INSERT INTO postings (rowid, terms) VALUES (last_insert_rowid(), ?)", terms);
+  let batch: Batch = { records: [], added: [], chars: 0 };
+  for (const [record, documents] of records) {
+    batch.records.push(record);
+    for (const document of documents) {
+      const terms = termsFor(document, lexicon);
+      if (terms === undefined) continue;
+      batch.added.push([record, document.ref, terms]);
+      batch.chars += terms.length;
+      if (batch.chars < BATCH_CHARS) continue;
+      write(sql, batch);
+      batch = { records: [], added: [], chars: 0 };
+    }
   }
+  write(sql, batch);
+}
+
+interface Batch {
+  /** Those whose old documents are to go. */
+  records: string[];
+  added: [record: string, ref: string, terms: string][];
+  chars: number;
+}
+
+function write(sql: Sql, { records, added }: Batch): void {
+  const old = sql.all<{ id: number }>(
+    "DELETE FROM documents WHERE record IN (SELECT value FROM json_each(?)) RETURNING id",
+    JSON.stringify(records),
+  );
+  const { last } = sql.one<{ last: number }>("SELECT coalesce(max(id), 0) AS last FROM documents");
+  sql.run(
+    `INSERT INTO documents (id, record, ref)
+     SELECT ? + 1 + key, value ->> 0, value ->> 1 FROM json_each(?)`,
+    ...[last, JSON.stringify(added.map(([record, ref]) => [record, ref]))],
+  );
+  if (old.length > 0) {
+    const query = "DELETE FROM postings WHERE rowid IN (SELECT value FROM json_each(?))";
+    sql.run(query, JSON.stringify(old.map(({ id }) => id)));
+  }
+  sql.run(
+    `INSERT INTO postings (rowid, terms)
+     SELECT CAST(? AS INTEGER) + 1 + key, value FROM json_each(?)`,
+    ...[last, JSON.stringify(added.map(([, , terms]) => terms))],
+  );
 }
 
 /** Gives postings to the documents that a record already has. */

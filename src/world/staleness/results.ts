@@ -37,10 +37,12 @@ export function staleChildren(
 /** Marks a result that is stale as it is submitted. A run's has no attempt. */
 export function flagResult(world: World, task: TaskRow, attempt: string | null): void {
   if (task.errand !== null) return;
-  const dependencies = world.sql.all<{ id: string }>(
-    `SELECT id FROM edges CROSS JOIN tasks ON id = dependency WHERE dependant = ? AND ${IS_STALE}`,
-    task.id,
-  );
+  const dependencies = world.sql.isEmpty("stale")
+    ? []
+    : world.sql.all<{ id: string }>(
+        `SELECT id FROM edges CROSS JOIN tasks ON id = dependency WHERE dependant = ? AND ${IS_STALE}`,
+        task.id,
+      );
   const reasons = [
     ...(attempt === null ? [] : changedUses(world, attempt)),
     ...[...dependencies, ...staleChildren(world, task, limits.tasksPerRun)].map(({ id }) =>

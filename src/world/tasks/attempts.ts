@@ -2,7 +2,6 @@ import type { Call } from "../../kernel/call.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import type { Step } from "../../kernel/step.ts";
 import { quote } from "../../kernel/suggestions.ts";
-import { clearTimer } from "../../kernel/timers.ts";
 import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
 import type { Caller, MemberCaller, World } from "../context.ts";
 import { actingAs } from "../members/callers.ts";
@@ -73,9 +72,7 @@ export function endAttempt(
 ): void {
   if (task.attempt === null) throw new Error(`${task.id} has no live attempt.`);
   if (task.budgeted) recordUsage(world, task, attemptRow(world, task.attempt));
-  const query = "UPDATE attempts SET ended_at = ?, outcome = ?, reason = ? WHERE id = ?";
-  world.sql.run(query, world.now, outcome, reason, task.attempt);
-  clearTimer(world, "lease", task.attempt);
+  world.sql.update("attempts", task.attempt, { ended_at: world.now, outcome, reason });
   wakeSlots(world);
   if (outcome === "submitted") return;
   emitOn(world, task, "attempt.ended", { task: task.id, outcome }, task.attempt);

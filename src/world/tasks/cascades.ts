@@ -3,7 +3,7 @@ import { setTimer } from "../../kernel/timers.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import { shortOfQuorum } from "./quorums.ts";
-import { type TaskRow, taskRow } from "./rows.ts";
+import { changeTask, type TaskRow, taskRow } from "./rows.ts";
 import { sealingPanel } from "./seats.ts";
 import { settle } from "./states.ts";
 import { atOnce, type Stop, stop, stopForChildren, stopOver } from "./stopping.ts";
@@ -30,8 +30,9 @@ export function cascade(world: World, id: string): void {
 const batchSize = (world: World) => Math.max(world.cascade.stepsLeft, 0) + 1;
 
 function closeEdges(world: World, dependency: TaskRow): (() => void)[] {
+  if (world.sql.isEmpty("edges")) return [];
   const edges = world.sql.all<{ dependant: string; position: number; optional: number }>(
-    "SELECT dependant, position, optional FROM edges WHERE dependency = ? AND open = 1 LIMIT ?",
+    "SELECT dependant, position, optional FROM edges WHERE dependency = ? AND open = 1 LIMIT ? + 0",
     dependency.id,
     batchSize(world),
   );
@@ -41,10 +42,8 @@ function closeEdges(world: World, dependency: TaskRow): (() => void)[] {
       dependant,
       position,
     );
-    world.sql.run(
-      "UPDATE tasks SET open_dependencies = open_dependencies - 1 WHERE id = ?",
-      dependant,
-    );
+    const open_dependencies = taskRow(world, dependant).open_dependencies - 1;
+    changeTask(world, dependant, { open_dependencies });
     const task = taskRow(world, dependant);
     if (isFinal(task.state)) return;
     const isMet = optional === 1 || dependency.state === "completed";

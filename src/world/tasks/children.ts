@@ -62,14 +62,16 @@ function stateWith(step: Step, parent: TaskRow, short: Shortcoming[]): FinalStat
 
 /** The children and dependencies that a task, as it ends, has had to do without. */
 export function gapsOf(step: Step, task: TaskRow): Gap[] {
-  if (task.attempts === 0 && task.children === 0) return [];
+  // A root depends on nothing.
+  const hasLeant = task.children > 0 || (task.attempts > 0 && task.parent !== null);
+  if (!hasLeant) return [];
   const gaps = step.sql.all<Gap>(
     `SELECT id, key, state, substr(stop_detail, 1, ?3) AS detail FROM tasks
      WHERE id IN (SELECT id FROM tasks INDEXED BY tasks_children
                   WHERE parent = ?1 AND errand IS NULL AND replaced_by IS NULL
                   UNION ALL SELECT dependency FROM edges WHERE dependant = ?1 AND optional)
        AND +state != 'completed'
-     ORDER BY state = 'skipped', seq LIMIT ?2`,
+     ORDER BY state = 'skipped', seq LIMIT ?2 + 0`,
     task.id,
     limits.problemItems,
     GAP_DETAIL_CHARS,

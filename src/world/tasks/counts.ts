@@ -1,20 +1,21 @@
 import type { Step } from "../../kernel/step.ts";
 import { type Run, type TaskState, taskState } from "../../protocol/records/tasks.ts";
-import type { RunRow } from "./rows.ts";
+import { namedRun, type RunRow, type TaskRow } from "./rows.ts";
 
-const ADD = `UPDATE runs SET counts = json_set(counts, ?1, coalesce(counts ->> ?1, 0) + 1)
-  WHERE id = ?2`;
-const MOVE = `UPDATE runs SET counts = json_set(counts,
-  ?1, coalesce(counts ->> ?1, 0) + 1, ?3, (counts ->> ?3) - 1) WHERE id = ?2`;
+type Counts = Partial<Record<TaskState, number>>;
 
-/** Counts a task of a run as in the state `to`. A new task comes from no state. */
-export function recount(step: Step, run: string, from: TaskState | null, to: TaskState): void {
-  if (from === null) step.sql.run(ADD, `$.${to}`, run);
-  else step.sql.run(MOVE, `$.${to}`, run, `$.${from}`);
+/** Counts a task of a run as in the state `to`. A new task comes from no state. A root's own row says where it counts. */
+export function recount(step: Step, task: TaskRow, from: TaskState | null, to: TaskState): void {
+  if (task.parent === null) return;
+  const counts: Counts = JSON.parse(namedRun(step, task.run).counts);
+  if (from !== null) counts[from] = (counts[from] ?? 0) - 1;
+  counts[to] = (counts[to] ?? 0) + 1;
+  step.sql.update("runs", task.run, { counts: JSON.stringify(counts) });
 }
 
-export function countsOf(run: RunRow): Run["counts"] {
-  const stored: Partial<Record<TaskState, number>> = JSON.parse(run.counts);
+export function countsOf(run: RunRow, root: TaskRow): Run["counts"] {
+  const stored: Counts = JSON.parse(run.counts);
+  if (root.kind !== "group") stored[root.state] = (stored[root.state] ?? 0) + 1;
   const counts = taskState.options.map((state) => [state, stored[state] ?? 0] as const);
   const total = counts.reduce((sum, [, count]) => sum + count, 0);
   return { total, ...(Object.fromEntries(counts) as Record<TaskState, number>) };

@@ -14,11 +14,8 @@ export interface StoredFiring {
 }
 
 export function firingOf(world: World, run: string): StoredFiring | undefined {
-  const row = world.sql.first<{ firing: string }>(
-    "SELECT firing FROM runs WHERE id = ? AND firing IS NOT NULL",
-    run,
-  );
-  return row && JSON.parse(row.firing);
+  const { firing } = namedRun(world, run);
+  return firing === null ? undefined : JSON.parse(firing);
 }
 
 export function firingView(world: World, run: string): Firing | null {

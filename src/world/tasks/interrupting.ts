@@ -1,4 +1,3 @@
-import { setTimer } from "../../kernel/timers.ts";
 import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import { emitOn } from "./announcing.ts";
@@ -35,5 +34,6 @@ export function interrupt(world: World, task: TaskRow, interruption: Interruptio
 export function expireBy(world: World, attempt: AttemptRow, at: number): void {
   const expiresAt = Math.min(attempt.expires_at, at);
   world.sql.run("UPDATE attempts SET expires_at = ? WHERE id = ?", expiresAt, attempt.id);
-  setTimer(world, "lease", attempt.id, expiresAt);
+  const query = "UPDATE tasks SET due_at = min(coalesce(due_at, ?1), ?1) WHERE id = ?2";
+  world.sql.run(query, expiresAt, attempt.task);
 }

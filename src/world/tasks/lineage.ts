@@ -1,7 +1,7 @@
 import type { Step } from "../../kernel/step.ts";
 import type { Payer } from "../budgets/standing.ts";
 import { isPartnerId } from "../members/directory.ts";
-import { type RunRow, type TaskRow, taskRow } from "./rows.ts";
+import { namedRun, type TaskRow, taskRow } from "./rows.ts";
 
 /** A task, its parent, and so on up to the root of its run. */
 export function lineageOf(step: Step, task: TaskRow): TaskRow[] {
@@ -14,8 +14,7 @@ export function payerOf(step: Step, task: TaskRow): Payer {
     return payerOf(step, taskRow(step, task.parent));
   const isErrand = task.errand !== null;
   const lineage = isErrand ? [task.run] : lineageOf(step, task).map((one) => one.id);
-  const query = "SELECT partner FROM runs WHERE id = ?";
-  const { partner } = step.sql.one<Pick<RunRow, "partner">>(query, task.run);
+  const { partner } = namedRun(step, task.run);
   return { lineage, partner, isErrand, mayUseReserve: task.may_use_reserve === 1 };
 }
 

@@ -44,6 +44,7 @@ export function endNudge(world: World, id: string): void {
 }
 
 export function forgetNudges(world: World, { id }: TaskRow): void {
+  if (world.sql.isEmpty("nudges")) return;
   if (!world.sql.first("DELETE FROM nudges WHERE task = ? RETURNING 1", id)) return;
   clearTimer(world, "nudge", id);
   clearTimer(world, "rest", id);

@@ -1,16 +1,16 @@
-import { setTimer, setTimerBy } from "../../kernel/timers.ts";
+import { earliest, setTimer } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { World } from "../context.ts";
 import { memberTopic } from "../members/membership.ts";
-import { type Address, guardsOf, policyOf, type TaskRow } from "./rows.ts";
+import { type Address, changeTask, guardsOf, policyOf, type TaskRow } from "./rows.ts";
 
 /** An idle worker takes an urgent task well within this, and then nobody need be stopped. */
 const PREEMPT_AFTER_MS = 1000;
 
 /** People take their time, and a request or a cue has its own expiry. */
-const isWatched = (task: TaskRow) =>
+const isWatched = (task: Offered) =>
   task.needs !== "person" && task.errand !== "request" && task.errand !== "cue";
 
 /** A task's queue says all that decides who may claim it, so a claim reads only an index. */
@@ -40,22 +40,39 @@ export function wakeSlots(world: World): void {
   world.wake(SLOTS_TOPIC);
 }
 
+type Offered = Pick<TaskRow, "needs" | "errand" | "policy">;
+
+/** What a task's row notes as it enters a queue. */
+export function offerOf(world: World, task: Offered) {
+  const { actor, cause } = world.agency;
+  return {
+    unclaimedAt: isWatched(task) ? world.now + toMs(guardsOf(world, task).unclaimedFor) : null,
+    offeredBy: cause.startsWith("call:") ? actor : null,
+  };
+}
+
 /** What follows from a task's becoming ready, or moving to another queue. */
 export function enterQueue(world: World, task: TaskRow): void {
+  const { unclaimedAt, offeredBy } = offerOf(world, task);
+  changeTask(world, task.id, {
+    unclaimed_at: unclaimedAt,
+    offered_by: offeredBy,
+    due_at: earliest([task.deadline, unclaimedAt]),
+  });
+  callForTakers(world, task);
+}
+
+export function callForTakers(world: World, task: TaskRow): void {
   wakeQueue(world, task.queue);
   if (task.runs_as !== null) world.wake(memberTopic(task.runs_as));
   if (policyOf(task).preempt) setTimer(world, "preempt", task.id, world.now + PREEMPT_AFTER_MS);
-  const at = isWatched(task) ? world.now + toMs(guardsOf(world, task).unclaimedFor) : null;
-  const { actor, cause } = world.agency;
-  const query = "UPDATE tasks SET unclaimed_at = ?, offered_by = ? WHERE id = ?";
-  world.sql.run(query, at, cause.startsWith("call:") ? actor : null, task.id);
-  if (at !== null) setTimerBy(world, "unclaimed", "", at);
 }
 
+/** SQLite compiles a statement anew each time that a bare `LIMIT ?` is bound, but not for a sum. */
 export function headOf(world: World, queue: string, count: number): string[] {
   const rows = world.sql.all<{ id: string }>(
     `SELECT id FROM tasks INDEXED BY tasks_ready WHERE state = 'ready' AND held IS NULL AND queue = ?
-     ORDER BY priority DESC, seq LIMIT ?`,
+     ORDER BY priority DESC, seq LIMIT ? + 0`,
     queue,
     count,
   );

@@ -22,6 +22,7 @@ export interface RequestRow {
 }
 
 export function requestsOf(step: Step, task: string): RequestRow[] {
+  if (step.sql.isEmpty("requests")) return [];
   return step.sql.all("SELECT * FROM requests WHERE task = ? ORDER BY number", task);
 }
 

@@ -13,7 +13,7 @@ import type {
   TaskKind,
   TaskState,
 } from "../../protocol/records/tasks.ts";
-import { withTexts } from "../bundles.ts";
+import { type TaskTexts, withTexts } from "../bundles.ts";
 import type { Caller, World } from "../context.ts";
 import { aboutTask, canSee } from "../visibility.ts";
 
@@ -116,10 +116,21 @@ const BY_ID = `SELECT seq, id, run, parent, depth, key, kind, state, queue, role
   submission, rejections, steps, error_print, same_errors, origin, retry_of, replaced_by,
   block_detail, policy, seal FROM tasks WHERE id = ?`;
 
-export const findTask = (step: Step, id: string) => step.sql.first<TaskRow>(BY_ID, id);
+export const findTask = (step: Step, id: string) => step.sql.row<TaskRow>("tasks", BY_ID, id);
 
 /** For an id that the world itself holds. */
-export const taskRow = (step: Step, id: string) => step.sql.one<TaskRow>(BY_ID, id);
+export const taskRow = (step: Step, id: string) => findTask(step, id) ?? missing(id);
+
+type Columns = TaskRow & Pick<Texts, "gaps" | "result"> & { due_at: number | null };
+
+/** For the changes that every task goes through, as it saves reading the row again. */
+export function changeTask(step: Step, id: string, changes: Partial<Columns>): void {
+  step.sql.update("tasks", id, changes);
+}
+
+function missing(id: string): never {
+  throw new Error(`No row for ${id}.`);
+}
 
 /** Whether the caller may know of a task or a run. Blind work is known of, and is veiled. */
 export const knowsOf = (step: Step, caller: Caller, id: string) =>
@@ -137,16 +148,26 @@ export function namedTask(step: Step, caller: Caller, id: string): TaskRow {
   );
 }
 
-function textOf(step: Step, id: string, column: "contract" | "result") {
-  const row = step.sql.one<
-    { id: string; bundle: string | null } & Record<typeof column, string | null>
-  >(`SELECT id, bundle, ${column} FROM tasks WHERE id = ?`, id);
-  return JSON.parse(withTexts(step, row)[column] ?? "null");
+export interface Texts extends TaskTexts {
+  id: string;
+  title: string;
+  gaps: string | null;
+  bundle: string | null;
 }
 
-export const contractOf = (step: Step, id: string): Contract => textOf(step, id, "contract");
+const TEXTS_BY_ID = `SELECT id, bundle, title, contract, description, input, advice, gaps, result
+  FROM tasks WHERE id = ?`;
 
-export const resultOf = (step: Step, id: string): Result | null => textOf(step, id, "result");
+/** What `TaskRow` leaves out. */
+export function textsOf(step: Step, id: string): Texts {
+  return withTexts(step, step.sql.row<Texts>("tasks", TEXTS_BY_ID, id) ?? missing(id));
+}
+
+export const contractOf = (step: Step, id: string): Contract =>
+  JSON.parse(textsOf(step, id).contract);
+
+export const resultOf = (step: Step, id: string): Result | null =>
+  JSON.parse(textsOf(step, id).result ?? "null");
 
 /** The artifacts of a task's result. They stay in its row when the rest moves to R2. */
 export function artifactsOf(step: Step, id: string): string[] {
@@ -157,10 +178,10 @@ export function artifactsOf(step: Step, id: string): string[] {
 /** What a task and its clones have in common, so that none repeats the effects of another. */
 export const originOf = (task: TaskRow) => task.origin ?? task.id;
 
-export const policyOf = (task: TaskRow): Policy => JSON.parse(task.policy);
+export const policyOf = (task: Pick<TaskRow, "policy">): Policy => JSON.parse(task.policy);
 
 /** A task's own guards, then the charter's, then the service's. */
-export function guardsOf(world: World, task: TaskRow) {
+export function guardsOf(world: World, task: Pick<TaskRow, "policy">) {
   const { sameErrors, stalledFor, unclaimedFor } = defaults;
   return {
     sameErrors,
@@ -192,8 +213,8 @@ export interface AttemptRow {
 const ATTEMPT_BY_ID = "SELECT * FROM attempts WHERE id = ?";
 
 export const findAttempt = (step: Step, id: string) =>
-  step.sql.first<AttemptRow>(ATTEMPT_BY_ID, id);
-export const attemptRow = (step: Step, id: string) => step.sql.one<AttemptRow>(ATTEMPT_BY_ID, id);
+  step.sql.row<AttemptRow>("attempts", ATTEMPT_BY_ID, id);
+export const attemptRow = (step: Step, id: string) => findAttempt(step, id) ?? missing(id);
 
 export function liveAttemptsOf(step: Step, member: string, count: number): AttemptRow[] {
   const query =
@@ -217,13 +238,14 @@ export interface RunRow {
   firing: string | null;
   partner: string | null;
   hops: number;
+  live_in: string | null;
+  trace: string | null;
   metadata: string | null;
 }
 
 export function namedRun(step: Step, id: string): RunRow {
-  const run = step.sql.first<RunRow>("SELECT * FROM runs WHERE id = ?", id);
-  if (run) return run;
-  refuseRun(id, findTask(step, id));
+  const run = step.sql.row<RunRow>("runs", "SELECT * FROM runs WHERE id = ?", id);
+  return run ?? refuseRun(id, findTask(step, id));
 }
 
 /** For an id that a caller gave. */

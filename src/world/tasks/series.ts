@@ -5,7 +5,7 @@ import { foldName } from "../../protocol/names.ts";
 import type { Caller, World } from "../context.ts";
 import { checkSteers } from "./addressing.ts";
 import { releaseAll, seriesHold } from "./holds.ts";
-import { taskRow } from "./rows.ts";
+import { namedRun, taskRow } from "./rows.ts";
 import { atOnce, stop } from "./stopping.ts";
 
 /** The unfinished runs of a series, oldest first. */
@@ -51,10 +51,10 @@ export function joinSeries(
 
 /** Takes an ended run out of its series, and lets the oldest that is left go ahead. */
 export function leaveSeries(world: World, run: string): void {
-  const query =
-    "UPDATE runs SET live_in = NULL WHERE id = ? AND live_in IS NOT NULL RETURNING series";
-  const left = world.sql.first<{ series: string }>(query, run);
-  const [next] = left ? liveRunsIn(world, left.series) : [];
+  const { live_in, series } = namedRun(world, run);
+  if (live_in === null || series === null) return;
+  world.sql.run("UPDATE runs SET live_in = NULL WHERE id = ?", run);
+  const [next] = liveRunsIn(world, series);
   if (next === undefined) return;
   world.sql.run("UPDATE tasks SET queued = 0 WHERE id = ? AND queued", next);
   releaseAll(world, seriesHold(next));

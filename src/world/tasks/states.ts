@@ -1,4 +1,4 @@
-import { clearTimer } from "../../kernel/timers.ts";
+import { clearTimer, earliest } from "../../kernel/timers.ts";
 import {
   type BlockReason,
   type FinalState,
@@ -15,7 +15,7 @@ import { gapsOf } from "./children.ts";
 import { recount } from "./counts.ts";
 import { payerOf } from "./lineage.ts";
 import { enterQueue } from "./queues.ts";
-import { policyOf, type TaskRow, taskRow } from "./rows.ts";
+import { type AttemptRow, changeTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
 
 const UNDONE = ["failed", "cancelled", "skipped"] as const;
 
@@ -37,6 +37,8 @@ export interface Ending {
   state: FinalState;
   reason: StopReason;
   detail: string | null;
+  /** An accepted result, as JSON. */
+  result?: string | undefined;
 }
 
 /** Woken whenever the task changes state. */
@@ -55,7 +57,7 @@ export function settle(world: World, id: string, task = taskRow(world, id)): voi
   }
   const state = stateFor(task);
   if (state === task.state) return;
-  world.sql.run("UPDATE tasks SET state = ?, attempt = NULL, held = NULL WHERE id = ?", state, id);
+  changeTask(world, id, { state, attempt: null, held: null });
   record(world, task, state, { reason: state === "blocked" ? task.block_reason : undefined });
   if (state === "ready") enterQueue(world, task);
 }
@@ -79,31 +81,39 @@ export function markBlocked(world: World, id: string, reason: BlockReason, detai
   world.sql.run(query, reason, detail, id);
 }
 
-export function start(world: World, task: TaskRow, attempt: string): void {
-  const number = task.attempts + 1;
-  const query =
-    "UPDATE tasks SET state = 'running', held = NULL, attempt = ?, attempts = ? WHERE id = ?";
-  world.sql.run(query, attempt, number, task.id);
-  record(world, task, "running", { attempt, number });
+export function start(world: World, task: TaskRow, attempt: AttemptRow): void {
+  const { id, number } = attempt;
+  const due_at = earliest([task.deadline, attempt.expires_at]);
+  changeTask(world, task.id, {
+    state: "running",
+    held: null,
+    attempt: id,
+    attempts: number,
+    due_at,
+  });
+  record(world, task, "running", { attempt: id, number });
 }
 
 /** Ends a task with no live attempt and no open children. Its parent and dependants hear by reaction. */
 export function end(world: World, task: TaskRow, ending: Ending, data: EventData = {}): void {
   const { state, reason, detail } = ending;
   const gaps = gapsOf(world, task);
-  world.sql.run(
-    `UPDATE tasks SET state = ?1, stop_state = ?1, stop_reason = ?2, stop_detail = ?3, ended_at = ?4,
-       gaps = ?5, attempt = NULL, not_before = NULL, held = NULL, block_reason = NULL WHERE id = ?6`,
+  changeTask(world, task.id, {
     state,
-    reason,
-    detail,
-    world.now,
-    gaps.length > 0 ? JSON.stringify(gaps) : null,
-    task.id,
-  );
+    stop_state: state,
+    stop_reason: reason,
+    stop_detail: detail,
+    ended_at: world.now,
+    gaps: gaps.length > 0 ? JSON.stringify(gaps) : null,
+    result: ending.result ?? null,
+    attempt: null,
+    not_before: null,
+    held: null,
+    block_reason: null,
+    due_at: null,
+  });
   releasePaths(world, task.id);
   if (task.budgeted && task.errand === null) returnUnspent(world, payerOf(world, task).lineage);
-  if (task.deadline !== null) clearTimer(world, "deadline", task.id);
   if (task.not_before !== null) clearTimer(world, "retry", task.id);
   if (policyOf(task).preempt) clearTimer(world, "preempt", task.id);
   const event = record(world, task, state, { stopReason: reason, ...data });
@@ -123,7 +133,7 @@ function record(world: World, task: TaskRow, to: TaskState, data: EventData): Em
     if (to === "verifying" || to === "blocked") announce(world, task, to, data);
     return undefined;
   }
-  recount(world, task.run, task.state, to);
+  recount(world, task, task.state, to);
   const type = to === "running" ? "task.claimed" : (`task.${to}` as const);
   return emitOn(world, task, type, { from: task.state, ...data });
 }

@@ -91,6 +91,6 @@ export function stopForChildren(world: World, parent: TaskRow): Stop | undefined
   return own && handedDown(own, parent);
 }
 
-export function missDeadline(world: World, id: string): void {
-  stop(world, id, overdue(world, taskRow(world, id).deadline ?? world.now));
+export function missDeadline(world: World, task: TaskRow): void {
+  stop(world, task.id, overdue(world, task.deadline ?? world.now));
 }

@@ -1,6 +1,6 @@
 import { refuseField } from "../../kernel/refusal.ts";
 import type { SqlValue } from "../../kernel/sql.ts";
-import { setTimer } from "../../kernel/timers.ts";
+import { earliest } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import { reservePaths } from "../artifacts/task-paths.ts";
@@ -12,7 +12,7 @@ import { recount } from "./counts.ts";
 import { type Draft, deadlineOf } from "./drafts.ts";
 import { type Edge, storeEdges } from "./edges.ts";
 import { lineageOf } from "./lineage.ts";
-import { enterQueue, queueOf } from "./queues.ts";
+import { callForTakers, offerOf, queueOf } from "./queues.ts";
 import { originOf, type Policy, type TaskRow, taskRow } from "./rows.ts";
 import { addSeat } from "./seats.ts";
 
@@ -20,8 +20,8 @@ const INSERT = `INSERT INTO tasks (id, run, parent, depth, key, folded_key, kind
     queue, role, skill, assignee, needs, runs_as, errand, submission,
     optional, budgeted, may_use_reserve, concurrency_key, priority, lease_ms, max_attempts, backoff_ms,
     deadline, open_dependencies, open_children, origin, retry_of, created_by, created_at,
-    policy, advice, title, contract, description, input, seal)
-  VALUES (${Array(38).fill("?").join(", ")})`;
+    policy, advice, title, contract, description, input, seal, unclaimed_at, offered_by, due_at)
+  VALUES (${Array(41).fill("?").join(", ")})`;
 
 /** Stores a task below `parent`, or as the root of a run. The caller counts it into its parent. */
 export function storeTask(
@@ -53,36 +53,36 @@ export function storeTask(
     kind === "group" || openEdges > 0 || edges.some((edge) => edge.unmet) ? "waiting" : "ready";
   const isBudgeted = draft.budget !== undefined || parent?.budgeted === 1;
   const mayUseReserve = Boolean(draft.isRecovery || draft.errand || cloneOf);
+  const policy = JSON.stringify(policyIn(draft));
+  const [needs, errand] = [draft.needs ?? null, draft.errand ?? null];
+  const offer = state === "ready" ? offerOf(world, { needs, errand, policy }) : undefined;
+  const unclaimedAt = offer?.unclaimedAt ?? null;
 
-  const values: (SqlValue | undefined)[][] = [
-    [id, run, parent?.id, parent ? parent.depth + 1 : 0, key, foldName(key), kind, state],
-    [queueOf({ kind, ...address }), address.role, address.skill, address.assignee, draft.needs],
-    [draft.runsAs === undefined ? parent?.runs_as : draft.runsAs, draft.errand, draft.submission],
-    [Number(isOptional(draft)), Number(isBudgeted), Number(mayUseReserve)],
-    [draft.concurrencyKey && foldName(draft.concurrencyKey), draft.priority, toMs(draft.lease)],
-    [draft.maxAttempts, toMs(draft.backoff), deadline, openEdges, 0],
-    [
-      cloneOf ? originOf(cloneOf) : draft.origin,
-      cloneOf?.id,
-      cloneOf?.created_by ?? world.agency.actor,
-      world.now,
-    ],
-    [JSON.stringify(policyIn(draft)), draft.advice, draft.title, JSON.stringify(contract)],
-    [draft.description, JSON.stringify(draft.input), storedSeal(seal)],
+  const values: (SqlValue | undefined)[] = [
+    ...[id, run, parent?.id, parent ? parent.depth + 1 : 0, key, foldName(key), kind, state],
+    ...[queueOf({ kind, ...address }), address.role, address.skill, address.assignee, needs],
+    ...[draft.runsAs === undefined ? parent?.runs_as : draft.runsAs, errand, draft.submission],
+    ...[Number(isOptional(draft)), Number(isBudgeted), Number(mayUseReserve)],
+    ...[draft.concurrencyKey && foldName(draft.concurrencyKey), draft.priority, toMs(draft.lease)],
+    ...[draft.maxAttempts, toMs(draft.backoff), deadline, openEdges, 0],
+    ...[cloneOf ? originOf(cloneOf) : draft.origin, cloneOf?.id],
+    ...[cloneOf?.created_by ?? world.agency.actor, world.now],
+    ...[policy, draft.advice, draft.title, JSON.stringify(contract)],
+    ...[draft.description, JSON.stringify(draft.input), storedSeal(seal)],
+    ...[unclaimedAt, offer?.offeredBy, earliest([deadline, unclaimedAt])],
   ];
-  world.sql.run(INSERT, ...values.flat().map((value) => value ?? null));
+  world.sql.run(INSERT, ...values.map((value) => value ?? null));
   storeEdges(world, id, edges);
   reservePaths(world, id, contract.artifacts ?? []);
   if (draft.budget || draft.reserve) {
     openAccounts(world, id, draft, parent ? lineageOf(world, parent).map((one) => one.id) : [], at);
   }
-  if (deadline !== null) setTimer(world, "deadline", id, deadline);
   if (kind === "group") return;
-  recount(world, run, null, state);
   const task = taskRow(world, id);
+  recount(world, task, null, state);
   if (draft.blind) addSeat(world, task, draft);
   emitOn(world, task, "task.created", { kind, parent: task.parent, state });
-  if (state === "ready") enterQueue(world, task);
+  if (state === "ready") callForTakers(world, task);
 }
 
 export function isOptional({ optional, onFailure }: Draft): boolean {

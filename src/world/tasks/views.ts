@@ -5,7 +5,6 @@ import type { Result } from "../../protocol/records/results.ts";
 import { type Attempt, isFinal, type Run, type Task } from "../../protocol/records/tasks.ts";
 import { artifactRef, taskRef } from "../../protocol/references.ts";
 import { accountsView } from "../budgets/accounts.ts";
-import { type TaskTexts, withTexts } from "../bundles.ts";
 import type { Caller, World } from "../context.ts";
 import { memberById, nameOf } from "../members/directory.ts";
 import { mayCall, roleFor } from "../members/roles.ts";
@@ -16,18 +15,23 @@ import { edgesOf } from "./edges.ts";
 import { firingView } from "./firings.ts";
 import { deadlineOver } from "./lineage.ts";
 import { requestsOf, requestView } from "./requests.ts";
-import { type AttemptRow, policyOf, type RunRow, type TaskRow } from "./rows.ts";
+import {
+  type AttemptRow,
+  attemptRow,
+  policyOf,
+  type RunRow,
+  type TaskRow,
+  type Texts,
+  taskRow,
+  textsOf,
+} from "./rows.ts";
 import { submissionOf, workIn } from "./submissions.ts";
 import { veiled, veiledAttempt } from "./veils.ts";
 
-export interface WholeTask extends TaskRow, TaskTexts {
-  title: string;
-  gaps: string | null;
-  bundle: string | null;
-}
+export type WholeTask = TaskRow & Texts;
 
 export function wholeTask(world: World, id: string): WholeTask {
-  return withTexts(world, world.sql.one<WholeTask>("SELECT * FROM tasks WHERE id = ?", id));
+  return { ...taskRow(world, id), ...textsOf(world, id) };
 }
 
 /** A task as far as one caller may know it. */
@@ -82,17 +86,22 @@ function subjectView(
   return { ...task, round: submission, artifacts: claim.judged.map(artifactRef), ...workIn(claim) };
 }
 
-/** What earlier attempts, and those who steer the task, left for the next attempt. */
-function inheritanceView(world: World, task: ShownTask) {
-  const hasAny = task.attempts > 0 && !task.isVeiled;
+/** The newest package that an earlier attempt left for the next. */
+function handoffOf(world: World, task: ShownTask): Task["handoff"] {
+  if (task.attempts === 0 || task.isVeiled || world.sql.isEmpty("handoffs")) return null;
   const query = "SELECT package FROM handoffs WHERE task = ? ORDER BY hop DESC LIMIT 1";
-  const handoff = hasAny ? world.sql.first<{ package: string }>(query, task.id) : undefined;
-  const requests = hasAny ? requestsOf(world, task.id) : [];
-  return {
-    requests: requests.map((request) => requestView(world, request)),
-    handoff: JSON.parse(handoff?.package ?? "null") as Task["handoff"],
-    advice: task.advice,
-  };
+  return JSON.parse(world.sql.first<{ package: string }>(query, task.id)?.package ?? "null");
+}
+
+/** The live attempt, if there is one, and the last that ended. */
+function attemptsView(world: World, task: ShownTask) {
+  const view = (row: AttemptRow) => attemptView(world, task.isVeiled ? veiledAttempt(row) : row);
+  const held = task.attempt === null ? undefined : attemptRow(world, task.attempt);
+  const live = held?.outcome === null ? held : undefined;
+  const number = task.attempts - (live ? 1 : 0);
+  const query = "SELECT * FROM attempts WHERE task = ? AND number = ?";
+  const last = number > 0 ? world.sql.first<AttemptRow>(query, task.id, number) : undefined;
+  return { attempt: live ? view(live) : null, lastAttempt: last ? view(last) : null };
 }
 
 /** How a task ended. Until it has, a decided end shows only as `stopping`. */
@@ -126,62 +135,62 @@ function lifeView(world: World, caller: Caller, task: ShownTask) {
   };
 }
 
+/** Field by field, since every claim and submission pays for it, and spreading into it is slow. */
 export function taskView(world: World, caller: Caller, id: string): Task {
   const task = shownTask(world, caller, id);
-  const { key, kind, run, parent, state, title, description, role, skill, priority } = task;
-  const {
-    onFailure = "retry",
-    concurrencyKey = null,
-    paths = [],
-    repository = null,
-    blind = false,
-    nature = null,
-    quorum = null,
-    strict = false,
-  } = policyOf(task);
+  const policy = policyOf(task);
   const edges = edgesOf(world, id);
-  const latest = world.sql
-    .all<AttemptRow>("SELECT * FROM attempts WHERE task = ? ORDER BY number DESC LIMIT 2", id)
-    .map((row) => attemptView(world, task.isVeiled ? veiledAttempt(row) : row));
+  const attempts = attemptsView(world, task);
+  const requests = task.attempts > 0 && !task.isVeiled ? requestsOf(world, id) : [];
+  const life = lifeView(world, caller, task);
   const waitsFor = {
     dependencies: task.open_dependencies,
     children: task.open_children,
     until: toTime(task.not_before),
   };
   return {
-    ...{ id, key, kind, run, parent, state, title, description },
+    id,
+    key: task.key,
+    kind: task.kind,
+    run: task.run,
+    parent: task.parent,
+    state: task.state,
+    title: task.title,
+    description: task.description,
     input: JSON.parse(task.input ?? "null"),
-    role,
-    skill,
+    role: task.role,
+    skill: task.skill,
     assignee: task.assignee && nameOf(world, task.assignee),
     needs: task.needs,
-    priority,
+    priority: task.priority,
     lease: toDuration(task.lease_ms),
     maxAttempts: task.max_attempts,
     deadline: toTime(task.deadline),
     contract: JSON.parse(task.contract),
     dependsOn: edges.slice(0, limits.listItems).map((edge) => edge.dependency),
     dependencies: edges.length,
-    quorum,
-    blind,
-    nature,
-    strict,
-    waitsFor: state === "waiting" ? waitsFor : null,
+    quorum: policy.quorum ?? null,
+    blind: policy.blind ?? false,
+    nature: policy.nature ?? null,
+    strict: policy.strict ?? false,
+    waitsFor: task.state === "waiting" ? waitsFor : null,
     attempts: task.attempts,
-    attempt: latest.find((attempt) => attempt.outcome === null) ?? null,
-    lastAttempt: latest.find((attempt) => attempt.outcome !== null) ?? null,
+    attempt: attempts.attempt,
+    lastAttempt: attempts.lastAttempt,
     optional: task.optional === 1,
-    onFailure,
-    concurrencyKey,
-    paths,
-    repository,
+    onFailure: policy.onFailure ?? "retry",
+    concurrencyKey: policy.concurrencyKey ?? null,
+    paths: policy.paths ?? [],
+    repository: policy.repository ?? null,
     children: task.children,
     runsAs: task.runs_as && nameOf(world, task.runs_as),
     subject: subjectView(world, task),
-    ...inheritanceView(world, task),
+    requests: requests.map((request) => requestView(world, request)),
+    handoff: handoffOf(world, task),
+    advice: task.advice,
     replacedBy: task.replaced_by,
     createdBy: task.created_by,
-    ...lifeView(world, caller, task),
+    ...life,
   };
 }
 
@@ -215,7 +224,7 @@ export function runView(world: World, caller: Caller, run: RunRow): Run {
     series: run.series,
     title: root.title,
     state: ["waiting", "ready"].includes(root.state) ? "running" : root.state,
-    counts: countsOf(run),
+    counts: countsOf(run, root),
     usage: JSON.parse(run.usage),
     metadata: JSON.parse(run.metadata ?? "{}"),
     openDisputes: world.sql.one<{ count: number }>(disputes, run.id).count,

@@ -10,4 +10,6 @@ export interface TopologyRow {
 
 /** Only a run that has opted in has one. */
 export const findTopology = (step: Step, run: string) =>
-  step.sql.first<TopologyRow>("SELECT * FROM topologies WHERE run = ?", run);
+  step.sql.isEmpty("topologies")
+    ? undefined
+    : step.sql.first<TopologyRow>("SELECT * FROM topologies WHERE run = ?", run);

@@ -16,7 +16,9 @@ export const USAGE_CAUSE = "usage";
 
 /** Tells the tenant, once between two collections, that there is something to collect. */
 export function noteUse(world: World): void {
-  if (!world.sql.first("UPDATE meter SET is_due = 1 WHERE NOT is_due RETURNING 1")) return;
+  const { sql } = world;
+  if (sql.kept("meter", "is due", () => sql.first("SELECT 1 FROM meter WHERE is_due"))) return;
+  sql.run("UPDATE meter SET is_due = 1");
   const { id, name, tenancy } = world.info;
   const due = {
     type: "usage.due",

@@ -39,18 +39,15 @@ export function accept(world: World, task: TaskRow, claim: Claim, attempt: strin
   for (const version of [...deliverables, ...versionsOf(world, claim.cited)])
     publish(world, version, task.run);
   const ending = endingOf(world, task, claim);
-  if (task.kind !== "group") {
-    if (ending.state === "completed")
-      for (const version of deliverables) makeCurrent(world, version);
-    world.sql.run(
-      "UPDATE tasks SET result = ? WHERE id = ?",
-      JSON.stringify(claim.result && withShortSummary(world, task, claim.result, attempt)),
-      task.id,
-    );
-  }
-  if (task.kind === "group") flagResult(world, task, null);
+  const isGroup = task.kind === "group";
+  if (!isGroup && ending.state === "completed")
+    for (const version of deliverables) makeCurrent(world, version);
+  if (isGroup) flagResult(world, task, null);
+  const result = isGroup
+    ? undefined
+    : JSON.stringify(claim.result && withShortSummary(world, task, claim.result, attempt));
   const verdict = sealingPanel(world, task) === undefined ? claim.result?.verdict : undefined;
-  end(world, task, ending, { attempt, verdict });
+  end(world, task, { ...ending, result }, { attempt, verdict });
 }
 
 function withShortSummary(

@@ -1,0 +1,89 @@
+// A savepoint copies every page that is written after it, which for a small call costs a fifth as
+// much as the call. So the calls of a commit start with none. Nearly all refusals come before any
+// write, and have nothing to undo. If one comes after, the whole commit is rolled back, and the
+// statements of the calls before it are run again, without their rules. So a statement's effect must
+// follow from its text and values alone: time and randomness are always bound.
+
+/** The work of one commit. */
+export interface Grouped {
+  before(): void;
+  /** Each has one `transaction` at most that writes, and reads nothing once that has thrown. */
+  parts: (() => void)[];
+  after(): void;
+}
+
+export interface Database {
+  transactionSync<T>(work: () => T): T;
+  /** Told whenever writes are undone, and as the outermost transaction ends. */
+  forget(): void;
+}
+
+const START_OVER = new Error("A call's writes are to be undone.");
+
+export class Transactions {
+  readonly #database: Database;
+  #depth = 0;
+  /** The writes that stand so far, while a commit may yet have to start over. */
+  #journal: (() => void)[] | undefined;
+  #skipsSavepoint = false;
+  #isSpoilt = false;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  get isOpen(): boolean {
+    return this.#depth > 0;
+  }
+
+  /** Is told of each write once it has been made. */
+  note(writeAgain: () => void): void {
+    this.#journal?.push(writeAgain);
+  }
+
+  run<T>(work: () => T): T {
+    const isBare = this.#skipsSavepoint;
+    const written = this.#journal?.length ?? 0;
+    this.#skipsSavepoint = false;
+    this.#depth++;
+    try {
+      return isBare ? work() : this.#database.transactionSync(work);
+    } catch (error) {
+      const undone = this.#journal?.splice(written) ?? [];
+      if (isBare && undone.length > 0) this.#isSpoilt = true;
+      if (!isBare || this.#isSpoilt) this.#database.forget();
+      throw error;
+    } finally {
+      this.#skipsSavepoint = isBare;
+      if (--this.#depth === 0) this.#database.forget();
+    }
+  }
+
+  commit({ before, parts, after }: Grouped): void {
+    const left = [...parts].reverse();
+    let standing: (() => void)[] = [];
+    try {
+      this.run(() => {
+        this.#journal = [];
+        before();
+        this.#skipsSavepoint = true;
+        while (!this.#isSpoilt && left.length > 0) left.pop()?.();
+        standing = this.#journal;
+        this.#journal = undefined;
+        this.#skipsSavepoint = false;
+        if (this.#isSpoilt) throw START_OVER;
+        after();
+      });
+      return;
+    } catch (error) {
+      if (error !== START_OVER) throw error;
+    } finally {
+      this.#journal = undefined;
+      this.#isSpoilt = false;
+    }
+    // The rest have savepoints, so that a commit starts over once at most.
+    this.run(() => {
+      for (const step of [...standing, ...left.reverse(), after]) step();
+    });
+  }
+}
