@@ -55,12 +55,12 @@ export class Sockets {
     const { window, mostSockets } = this.#stream;
     const first = (await this.#host.readLoading(sized(call, window))) as Answer<Frame>;
     if (!first.ok) return Response.json(first.problem);
-    if (this.#ctx.getWebSockets().length >= mostSockets) {
+    if (this.#ctx.getWebSockets(this.#stream.frame).length >= mostSockets) {
       const detail = `${mostSockets} sockets are open here. Close one, or poll.`;
       return Response.json(problemOf("too_busy", detail, { retryAfter: 5 }));
     }
     const { 0: client, 1: socket } = new WebSocketPair();
-    this.#ctx.acceptWebSocket(socket);
+    this.#ctx.acceptWebSocket(socket, [this.#stream.frame]);
     const closesAt = Date.now() + limits.socketLifeMs;
     const reader = { call, sentCursor: "", unacknowledged: 0, closesAt };
     this.#send(socket, reader, first.output);
@@ -69,7 +69,7 @@ export class Sockets {
   }
 
   feedAll(): void {
-    for (const socket of this.#ctx.getWebSockets()) {
+    for (const socket of this.#ctx.getWebSockets(this.#stream.frame)) {
       if (socket.readyState === WebSocket.OPEN) this.#feed(socket, socket.deserializeAttachment());
     }
   }

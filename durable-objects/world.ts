@@ -1,5 +1,11 @@
 import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call } from "../src/kernel/call.ts";
+import {
+  type Batch,
+  type Callee,
+  type FrameGateway,
+  SOCKET_ENTRANCE,
+} from "../src/kernel/frames.ts";
 import type { WorldMessage } from "../src/kernel/messages.ts";
 import { hasTables } from "../src/kernel/migrations.ts";
 import { annexStub, forEachAnnex } from "../src/kernel/moving/annexes.ts";
@@ -16,6 +22,7 @@ import { doomedAnnexes, forgetDoomed, ownerOf } from "../src/world/moving/annexe
 import { stageWorld } from "../src/world/moving/importing.ts";
 import { asKeeper, receive, settleImport, worldProgram } from "../src/world/program.ts";
 import { resealWorld } from "../src/world/resealing.ts";
+import { CallSockets } from "./call-sockets.ts";
 import { sweep } from "./deleting.ts";
 import { snapshotAll } from "./exporting.ts";
 import { Movable } from "./movable.ts";
@@ -26,10 +33,18 @@ const DELETION_BATCH = 200;
 
 export class WorldShell extends Movable {
   readonly #sockets: Sockets;
+  readonly #callSockets: CallSockets;
+  readonly #gateway: FrameGateway;
+  readonly #itself: Callee = {
+    call: (call) => this.call(call),
+    abandon: async (waitId) => this.abandon(waitId),
+  };
   protected readonly keeper: Keeper;
 
-  constructor(ctx: DurableObjectState, env: Bindings) {
+  constructor(ctx: DurableObjectState, env: Bindings, gateway: FrameGateway) {
     super(ctx, env, worldProgram);
+    this.#gateway = gateway;
+    this.#callSockets = new CallSockets(ctx, this.host, this.#itself, gateway);
     this.#sockets = new Sockets(ctx, this.host, {
       frame: "events",
       mostSockets: limits.socketsPerWorld,
@@ -106,15 +121,27 @@ export class WorldShell extends Movable {
     return isAnothers() || super.destroy(message);
   }
 
-  override fetch(request: Request): Promise<Response> {
-    return this.#sockets.open(callIn(request));
+  async batch(batch: Batch): Promise<Answer<string>> {
+    const admission = this.host.read(batch.call);
+    return admission.ok ? this.#gateway.answerBatch(batch, this.#itself) : admission;
+  }
+
+  override async fetch(request: Request): Promise<Response> {
+    const entrance = request.headers.get(SOCKET_ENTRANCE);
+    if (entrance === null) return this.#sockets.open(callIn(request));
+    return this.#callSockets.accept(JSON.parse(decodeURIComponent(entrance)));
   }
 
   override webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): void {
-    this.#sockets.take(socket, frame);
+    (this.#callSockets.has(socket) ? this.#callSockets : this.#sockets).take(socket, frame);
   }
 
   override webSocketClose(socket: WebSocket): void {
+    this.#callSockets.forget(socket);
     socket.close(1000);
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#callSockets.forget(socket);
   }
 }

@@ -47,6 +47,7 @@ const SUBJECTS = [
   "measures",
   "moving",
   "keeping",
+  "next-claim.ts",
   "views",
   "webhooks",
   "tools",

@@ -4,6 +4,7 @@ import { RoomShell } from "../durable-objects/room.ts";
 import { TenantShell } from "../durable-objects/tenant.ts";
 import { WorldShell } from "../durable-objects/world.ts";
 import { app } from "./gateways/http/app.ts";
+import { frameGateway } from "./gateways/socket/gateway.ts";
 import type { Bindings } from "./kernel/bindings.ts";
 import { placed } from "./kernel/placement.ts";
 import { sayInRoom, serviceFor } from "./service/inside.ts";
@@ -16,12 +17,6 @@ export class Tenant extends TenantShell {
   }
 }
 
-export class World extends WorldShell {
-  constructor(ctx: DurableObjectState, env: Bindings) {
-    super(ctx, placed(env));
-  }
-}
-
 export class Pool extends PoolShell {
   constructor(ctx: DurableObjectState, env: Bindings) {
     super(ctx, placed(env));
@@ -29,6 +24,12 @@ export class Pool extends PoolShell {
 }
 
 // No object imports the service, so those that call it are handed it here.
+
+export class World extends WorldShell {
+  constructor(ctx: DurableObjectState, env: Bindings) {
+    super(ctx, placed(env), frameGateway(placed(env)));
+  }
+}
 
 export class Agent extends AgentShell {
   constructor(ctx: DurableObjectState, env: Bindings) {

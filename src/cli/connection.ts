@@ -1,4 +1,4 @@
-import { type Client, createClient, isRefusal } from "../client/index.ts";
+import { type Client, type ClientOptions, createClient, isRefusal } from "../client/index.ts";
 import { toDuration } from "../protocol/durations.ts";
 import type { Operation } from "../protocol/operation.ts";
 import { badInput } from "./exits.ts";
@@ -24,6 +24,8 @@ interface Needs {
   operation?: Operation;
   /** How long an outage is waited out, once the service has answered. */
   patience?: string;
+  /** Commands use HTTP unless they say otherwise. */
+  transport?: ClientOptions["transport"];
 }
 
 export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Connection> {
@@ -41,6 +43,7 @@ export async function connect(flags: SharedFlags, needs: Needs = {}): Promise<Co
     token: target.token,
     retryFor: patience,
     fetch: namingMissingWorld(fetch, target),
+    transport: needs.transport,
     onRetry,
     traceparent: process.env.TRACEPARENT,
     tracestate: process.env.TRACESTATE,

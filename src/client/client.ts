@@ -8,11 +8,18 @@ import { type ApplyOptions, apply } from "./apply/apply.ts";
 import type { Applied, Declaration } from "./apply/declaration.ts";
 import { type Archive, exportWorld, importWorld } from "./archives.ts";
 import { artifactBytes } from "./artifacts.ts";
-import { type ClientOptions, connectionOf } from "./connection.ts";
-import { callJson, type JsonOperation, type Operations, operationsOf } from "./operations.ts";
+import { type ClientOptions, changed, connectionOf } from "./connection.ts";
+import {
+  callJson,
+  type Group,
+  groupOf,
+  groups,
+  type JsonOperation,
+  type Operations,
+} from "./operations.ts";
 import { type AiSdkTool, aiSdkTools } from "./tools.ts";
 import { trajectoryLines } from "./trajectory.ts";
-import type { CallOptions } from "./transport.ts";
+import type { CallOptions, Connection } from "./transport.ts";
 import {
   type FollowQuery,
   followEvents,
@@ -76,35 +83,63 @@ export interface Client extends Operations {
 }
 
 export function createClient(options: ClientOptions = {}): Client {
-  const connection = connectionOf(options);
-  const api = operationsOf(connection);
-  const client: Client = {
-    ...api,
-    url: connection.url,
-    world: connection.world,
-    artifacts: { ...api.artifacts, ...artifactBytes(connection) },
-    events: { ...api.events, follow: (query, options) => followEvents(api, query, options) },
-    rooms: { ...api.rooms, follow: (query, options) => followRoom(api, query, options) },
-    runs: { ...api.runs, wait: ({ id }, options) => waitForRun(api, id, options) },
-    tools: { ...api.tools, forAiSdk: () => aiSdkTools(api) },
-    trajectory: {
-      ...api.trajectory,
-      export: (query, options) => trajectoryLines(api, query, options),
-    },
-    worlds: {
-      ...api.worlds,
+  return clientOn(connectionOf(options));
+}
+
+/** What a group has besides its operations. */
+const extras: { [Name in Group]?: (api: Client, connection: Connection) => Partial<Client[Name]> } =
+  {
+    artifacts: (_, connection) => artifactBytes(connection),
+    events: (api) => ({ follow: (query, options) => followEvents(api, query, options) }),
+    rooms: (api) => ({ follow: (query, options) => followRoom(api, query, options) }),
+    runs: (api) => ({ wait: ({ id }, options) => waitForRun(api, id, options) }),
+    tools: (api) => ({ forAiSdk: () => aiSdkTools(api) }),
+    trajectory: (api) => ({ export: (query, options) => trajectoryLines(api, query, options) }),
+    worlds: (api) => ({
       export: (options) => exportWorld(api, options),
       import: (input, options) => importWorld(api, input, options),
-    },
+    }),
+  };
+
+/** A worker makes a client for each attempt, so each group of methods is made when it is first used. */
+class Groups {
+  readonly #connection: Connection;
+  readonly #made: Partial<Record<Group, object>> = {};
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  static {
+    for (const group of groups) {
+      Object.defineProperty(Groups.prototype, group, {
+        get(this: Groups & Client) {
+          this.#made[group] ??= {
+            ...groupOf(this.#connection, group),
+            ...extras[group]?.(this, this.#connection),
+          };
+          return this.#made[group];
+        },
+      });
+    }
+  }
+}
+
+function clientOn(connection: Connection): Client {
+  const own: Omit<Client, Group> = {
+    url: connection.url,
+    world: connection.world,
     apply: (declaration, options) => apply(connection, declaration, options),
     call: (name, input, options) => callJson(connection, name, input, options),
     async run(plan, options) {
-      const { id } = await api.runs.create(plan, options);
-      return waitForRun(api, id, options);
+      const { id } = await client.runs.create(plan, options);
+      return waitForRun(client, id, options);
     },
-    sleep: (terms, options) => sleep(api, terms, options),
-    work: (options, handler) => work(client, options, handler),
-    with: (changes) => createClient({ ...connection, ...changes }),
+    sleep: (terms, options) => sleep(client, terms, options),
+    work: (options, handler) =>
+      work(client, options, handler, () => connection.lines.hold(connection)),
+    with: (changes) => clientOn(changed(connection, changes)),
   };
+  const client = Object.assign(new Groups(connection) as Groups & Client, own);
   return client;
 }

@@ -4,6 +4,7 @@ import {
   type Output,
   operationNames,
 } from "../protocol/catalogue.ts";
+import { sendOnLine } from "./socket/sending.ts";
 import { type CallOptions, type Connection, send } from "./transport.ts";
 
 /** Artifacts' bytes have methods of their own. */
@@ -23,23 +24,41 @@ export type Operations = {
   };
 };
 
+const read = (response: Response) => response.json();
+
 export function callJson<Name extends JsonOperation>(
   connection: Connection,
   name: Name,
   input: Input<Name>,
   options?: CallOptions,
 ): Promise<Output<Name>> {
-  const read = (response: Response) => response.json() as Promise<Output<Name>>;
-  return send(connection, name, { input, read }, options);
+  const line = connection.lines.lineFor(connection, name);
+  const output = line
+    ? sendOnLine(line, connection, name, input, options)
+    : send(connection, name, { input, read }, options);
+  return output as Promise<Output<Name>>;
+}
+
+export type Group = keyof Operations;
+
+const namesByGroup = new Map<Group, [verb: string, name: JsonOperation][]>();
+for (const name of operationNames as JsonOperation[]) {
+  const [group, verb] = name.split(".") as [Group, string];
+  namesByGroup.set(group, [...(namesByGroup.get(group) ?? []), [verb, name]]);
+}
+
+export const groups = [...namesByGroup.keys()];
+
+export function groupOf<Name extends Group>(connection: Connection, group: Name): Operations[Name] {
+  const methods: Record<string, unknown> = {};
+  for (const [verb, name] of namesByGroup.get(group) ?? [])
+    methods[verb] = (input = {}, options?: CallOptions) =>
+      callJson(connection, name, input, options);
+  return methods as Operations[Name];
 }
 
 export function operationsOf(connection: Connection): Operations {
-  const groups: Record<string, Record<string, unknown>> = {};
-  for (const name of operationNames as JsonOperation[]) {
-    const [group = "", verb = ""] = name.split(".");
-    groups[group] ??= {};
-    groups[group][verb] = (input = {}, options?: CallOptions) =>
-      callJson(connection, name, input, options);
-  }
-  return groups as Operations;
+  return Object.fromEntries(
+    groups.map((group) => [group, groupOf(connection, group)]),
+  ) as Operations;
 }

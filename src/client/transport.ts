@@ -13,11 +13,11 @@ import { type Traced, traceOf } from "../protocol/traces.ts";
 import { badInput, checkOptions, RefusedError, UnreachableError } from "./errors.ts";
 import type { OptionNames } from "./options.ts";
 import { withRetries } from "./retries.ts";
+import type { Lines } from "./socket/lines.ts";
 
 /** Silence for this long, beyond any wait that was asked for, counts as a lost request. */
-const SILENCE_MS = 30_000;
+export const SILENCE_MS = 30_000;
 
-/** Its `traceparent`, like a call's, is the W3C trace context of the runs that it starts. */
 /** How much longer the calls may take that have no `wait` to say so. */
 const SLOW: Partial<Record<OperationName, number>> = {
   "tools.call": limits.toolWaitMs,
@@ -27,6 +27,7 @@ const SLOW: Partial<Record<OperationName, number>> = {
   "imports.finish": limits.exportIdleMs,
 };
 
+/** Its `traceparent`, like a call's, is the W3C trace context of the runs that it starts. */
 export interface Connection extends Traced {
   /** The service's address, such as `http://127.0.0.1:8787`. */
   url: string;
@@ -39,6 +40,10 @@ export interface Connection extends Traced {
   /** Told of each failure that is about to be retried. */
   onRetry?: ((error: unknown) => void) | undefined;
   fetch: (url: string, init: RequestInit) => Promise<Response>;
+  /** With `auto`, a worker loop or a busy caller shares one WebSocket. It is `http` if `fetch` is given. */
+  transport: "auto" | "http";
+  /** The sockets that this client shares with those derived from it. */
+  lines: Lines;
 }
 
 export interface CallOptions extends Traced {
@@ -46,12 +51,15 @@ export interface CallOptions extends Traced {
   idempotencyKey?: string | undefined;
   signal?: AbortSignal | undefined;
   retryFor?: string | undefined;
+  /** On a socket, lets a call that has dozed off wait past its `wait`, so that the world sleeps on. */
+  keepDozing?: boolean | undefined;
 }
 
 const OPTIONS: OptionNames<CallOptions> = {
   idempotencyKey: true,
   signal: true,
   retryFor: true,
+  keepDozing: true,
   traceparent: true,
   tracestate: true,
 };
@@ -71,10 +79,27 @@ export async function send<T>(
   exchange: Exchange<T>,
   options: CallOptions = {},
 ): Promise<T> {
-  const operation = catalogue[name];
+  checkCall(connection, options);
+  const once = requestOf(connection, name, exchange, options);
+  const canRepeat = !(exchange.bytes instanceof ReadableStream);
+  const retryFor = canRepeat ? (options.retryFor ?? connection.retryFor) : "0s";
+  return withRetries(once, { retryFor, signal: options.signal, onRetry: connection.onRetry });
+}
+
+export function checkCall(connection: Connection, options: CallOptions): void {
   checkOptions(options, OPTIONS);
   checkHeader("attempt", connection.attempt);
   checkHeader("idempotencyKey", options.idempotencyKey);
+}
+
+/** Gives the way to try a call once over HTTP. */
+export function requestOf<T>(
+  connection: Connection,
+  name: OperationName,
+  exchange: Exchange<T>,
+  options: CallOptions,
+): () => Promise<T> {
+  const operation = catalogue[name];
   const { url, rest } = locate(connection, operation, exchange.input);
   const trace = traceOf(options) ?? traceOf(connection);
   const headers = new Headers({
@@ -92,7 +117,7 @@ export async function send<T>(
   const waitMs = SLOW[name] ?? (toMs(String(rest.wait)) || 0);
   const patienceMs = SILENCE_MS + waitMs;
 
-  const once = async () => {
+  return async () => {
     const silence = new AbortController();
     // An artifact takes as long as the line needs.
     const timer = operation.bytes ? undefined : setTimeout(() => silence.abort(), patienceMs);
@@ -107,9 +132,6 @@ export async function send<T>(
       if (timer) clearTimeout(timer);
     }
   };
-  const canRepeat = !(body instanceof ReadableStream);
-  const retryFor = canRepeat ? (options.retryFor ?? connection.retryFor) : "0s";
-  return withRetries(once, { retryFor, signal: options.signal, onRetry: connection.onRetry });
 }
 
 /** Puts the path's fields into the URL and, where there is no JSON body, the rest in its query. */

@@ -9,13 +9,16 @@ import type { CallOptions } from "./transport.ts";
 
 export const LONG_POLL = "25s";
 
+/** For a call that is only made again when its wait is over. */
+export const PATIENT = { retryFor: "forever", keepDozing: true };
+
 export type WaitOptions = Omit<CallOptions, "idempotencyKey">;
 
 /** Resolves with the run once it has ended, however it ended. Outages are waited out. */
 export async function waitForRun(api: Operations, id: string, options?: WaitOptions): Promise<Run> {
   let run = await api.runs.get({ id }, options);
   while (!isFinal(run.state)) {
-    run = await api.runs.get({ id, wait: LONG_POLL }, { retryFor: "forever", ...options });
+    run = await api.runs.get({ id, wait: LONG_POLL }, { ...PATIENT, ...options });
   }
   return run;
 }
@@ -28,7 +31,7 @@ export async function sleep(
 ): Promise<Wake> {
   let { wake } = await api.me.sleep(terms, options);
   while (!wake) {
-    ({ wake } = await api.me.wake({ wait: LONG_POLL }, { retryFor: "forever", ...options }));
+    ({ wake } = await api.me.wake({ wait: LONG_POLL }, { ...PATIENT, ...options }));
   }
   return wake;
 }
@@ -48,7 +51,7 @@ export async function* followEvents(
     for (;;) {
       yield* page.items;
       const next = { ...filter, cursor: page.cursor, wait: LONG_POLL };
-      page = await api.events.list(next, { retryFor: "forever", ...options });
+      page = await api.events.list(next, { ...PATIENT, ...options });
     }
   } catch (error) {
     if (!options.signal?.aborted) throw error;

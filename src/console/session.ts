@@ -13,7 +13,7 @@ const stored = z.object({
 export type Session = z.infer<typeof stored>;
 
 export const clientFor = (token: string, world = "default") =>
-  createClient({ url: location.origin, token, world, retryFor: "3s" });
+  createClient({ url: location.origin, token, world, retryFor: "3s", transport: "http" });
 
 export function savedSession(): Session | undefined {
   try {

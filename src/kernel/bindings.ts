@@ -1,5 +1,6 @@
 import type { LostSecret } from "../protocol/records/archives.ts";
 import type { Call, PacedAnswer } from "./call.ts";
+import type { Batch } from "./frames.ts";
 import type { Target } from "./masking.ts";
 import type { AgentMessage, TenantMessage, ToRoom, WorldMessage } from "./messages.ts";
 import type {
@@ -54,7 +55,9 @@ export interface WorldStub extends MovableStub {
   reseal(key: string): Promise<Answer<unknown>>;
   /** Those that its tenant has named, if the world exists. */
   origins(): Promise<Answer<string[] | undefined>>;
-  /** Opens a socket for the `events.list` call in the request's `SOCKET_CALL` header. */
+  /** Gives the reply's body. */
+  batch(batch: Batch): Promise<Answer<string>>;
+  /** Opens a socket: for calls with a `SOCKET_ENTRANCE` header, or for the `events.list` call in `SOCKET_CALL`. */
   fetch(request: Request): Promise<Response>;
 }
 

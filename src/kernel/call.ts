@@ -3,6 +3,7 @@ import type { Artifact } from "../protocol/records/artifacts.ts";
 import type { Message } from "../protocol/records/mail.ts";
 import type { Recollection, Situation } from "../protocol/records/resume.ts";
 import type { Transcript } from "../protocol/records/rooms.ts";
+import type { Problem } from "../protocol/refusals.ts";
 import type { Trace } from "../protocol/traces.ts";
 import type { Page } from "../protocol/values.ts";
 import type { Credential } from "./credentials.ts";
@@ -116,6 +117,13 @@ interface Stages {
     Parsed<"artifacts.get">,
     { artifact: Artifact } & ({ key: string } | { text: string }),
   ];
+  /** `overRate` is set if the tenant's rate limit has refused the claim in `next`. */
+  "attempts.submit": [
+    Parsed<"attempts.submit"> & { overRate?: Problem | undefined },
+    Output<"attempts.submit">,
+  ];
+  /** It only finds out whether the caller may open a socket or send a batch. */
+  "calls.batch": [object, null];
   "ticket.redeem": [{ id: string; expiresAt: number }, null];
   "links.redeem": [{ id: string; expiresAt: number }, Output<"links.redeem">];
   "world.await": [{ id: string; wait: string }, boolean];

@@ -46,6 +46,8 @@ export class Host {
   readonly #waiters = new Waiters((request) => this.#enqueue(this.#workOf(request)));
   readonly #listeners = new Map<string, () => void>();
   readonly #queued: Work[] = [];
+  #afterWakes: ((woken: Woken) => void) | undefined;
+  #commits = 0;
   #exists = false;
   #isBehind = false;
   #pause: Promise<unknown> | undefined;
@@ -78,6 +80,15 @@ export class Host {
   /** How many calls are parked. */
   get waiting(): number {
     return this.#waiters.size;
+  }
+
+  /** How many commits there have been since the object woke. */
+  get commits(): number {
+    return this.#commits;
+  }
+
+  get hasQueued(): boolean {
+    return this.#queued.length > 0;
   }
 
   get tenantRate(): number | null | undefined {
@@ -132,6 +143,16 @@ export class Host {
     else void this.change(forget);
   }
 
+  /** Ends a parked call early, for a caller that will ask again once one of its topics is woken. */
+  handBack(waitId: string): NotYet<unknown> | undefined {
+    return this.#waiters.handBack(waitId);
+  }
+
+  /** Has `listener` told of all that each commit woke. */
+  afterWakes(listener: (woken: Woken) => void): void {
+    this.#afterWakes = listener;
+  }
+
   /** Has `listener` told after each commit that woke the topic. */
   whenWoken(topic: string, listener: () => void): void {
     this.#listeners.set(topic, listener);
@@ -182,10 +203,11 @@ export class Host {
 
   #commit(): void {
     if (this.#pause) return;
+    this.#commits++;
     const batch = this.#queued.splice(0);
     const answers = new Map<Work, Answer<unknown> | undefined>();
     const woken: Woken = new Map();
-    const topics = new Set<string>();
+    const topics: Woken = new Map();
     const step = this.#step(woken);
     const run = (work: Work) => answers.set(work, work.run({ ...step, shelf: work.shelf }));
     try {
@@ -203,7 +225,7 @@ export class Host {
         while (woken.size > 0) {
           const round = new Map(woken);
           woken.clear();
-          for (const topic of round.keys()) topics.add(topic);
+          for (const [topic, isSpent] of round) topics.set(topic, isSpent);
           this.#waiters.retry(round, (request) => run(this.#workOf(request)));
         }
       });
@@ -219,7 +241,7 @@ export class Host {
     this.#afterCommit(step, topics);
   }
 
-  #afterCommit(step: Step, topics: Set<string>): void {
+  #afterCommit(step: Step, topics: Woken): void {
     this.#exists ||= hasTables(this.#sql);
     if (!this.#exists) return;
     this.#courier.dispatch(step);
@@ -228,6 +250,7 @@ export class Host {
     );
     this.#alarm.arm(times.length > 0 ? Math.min(...times) : null, step.now);
     for (const [topic, listener] of this.#listeners) if (topics.has(topic)) listener();
+    if (topics.size > 0) this.#afterWakes?.(topics);
   }
 
   #workOf(request: Request): Work {
@@ -246,14 +269,15 @@ export class Host {
     return { waitId: call.wait?.id, shelf: request.shelf, run, answer: request.answer };
   }
 
-  #park(request: Request, wait: { id: string; ms: number }, { topics, resume }: NotYet<unknown>) {
+  #park(request: Request, wait: { id: string; ms: number }, notYet: NotYet<unknown>) {
     if (this.waiting >= limits.waitersPerObject && !this.#waiters.has(wait.id)) {
       const facts = { ...overLimit("waitersPerObject"), retryAfter: 1 };
       refuse("too_busy", "Too many calls are waiting here. Try again in a second.", facts);
     }
-    const call = { ...request.call, isPaced: false, input: { ...request.call.input, ...resume } };
+    const input = { ...request.call.input, ...notYet.resume };
+    const call = { ...request.call, isPaced: false, input };
     request.shelf.clear();
-    this.#waiters.park({ ...request, call }, wait, topics);
+    this.#waiters.park({ ...request, call }, wait, notYet);
   }
 
   #step(woken: Woken): Step {

@@ -11,9 +11,19 @@ const UNSAFE_DIGITS = 16;
 
 /** Parses a caller's JSON, and refuses what the parser would silently change. */
 export function parseJson(text: string, what = "The body"): unknown {
-  let value: unknown;
+  const value = parseAnyJson(text, what);
+  // Anything deeper is refused as input.
+  findUnfaithful(text, limits.jsonDepth, (levels, message) => {
+    const field = fieldName(levels.map((level) => level.at));
+    refuseField("invalid_input", field || "The body", message);
+  });
+  return value;
+}
+
+/** Refuses only what is not JSON. */
+export function parseAnyJson(text: string, what: string): unknown {
   try {
-    value = JSON.parse(text);
+    return JSON.parse(text);
   } catch (error) {
     // The parser's own message quotes the body, which may hold a secret.
     const where = /line \d+ column \d+/.exec(String(error))?.[0];
@@ -25,20 +35,17 @@ export function parseJson(text: string, what = "The body"): unknown {
       `${what} is not valid JSON${where ? ` at ${where}` : ""}. ${hint}.`,
     );
   }
-  checkFaithful(text);
-  return value;
 }
 
 /** Looks through valid JSON for repeated names and for integers that a number cannot hold. */
-function checkFaithful(text: string): void {
+export function findUnfaithful(
+  text: string,
+  depth: number,
+  onFault: (levels: readonly Level[], message: string) => void,
+): void {
   const levels: Level[] = [];
-  const refuseHere = (message: string) => {
-    const field = fieldName(levels.map((level) => level.at));
-    refuseField("invalid_input", field || "The body", message);
-  };
   let lastText = "";
-  // Anything deeper is refused as input.
-  for (let at = 0; at < text.length && levels.length <= limits.jsonDepth; at++) {
+  for (let at = 0; at < text.length && levels.length <= depth; at++) {
     const mark = text.charAt(at);
     const level = levels.at(-1);
     if (mark === "{") levels.push({ names: new Set(), at: "" });
@@ -50,12 +57,12 @@ function checkFaithful(text: string): void {
       at += lastText.length - 1;
     } else if (mark === ":" && level?.names) {
       level.at = JSON.parse(lastText);
-      if (level.names.has(level.at)) refuseHere("is given twice; give it once");
+      if (level.names.has(level.at)) onFault(levels, "is given twice; give it once");
       level.names.add(level.at);
     } else if (mark >= "0" && mark <= "9") {
       NUMBER.lastIndex = at;
       const [number = mark] = NUMBER.exec(text) ?? [];
-      if (isInexact(number)) refuseHere("is too large to be kept exactly; send it as text");
+      if (isInexact(number)) onFault(levels, "is too large to be kept exactly; send it as text");
       at += number.length - 1;
     }
   }

@@ -4,6 +4,7 @@ import type { Bindings } from "./bindings.ts";
 import { refuse } from "./refusal.ts";
 import { type Signer, signerFor } from "./tokens.ts";
 import { type Vault, vaultOf } from "./vault.ts";
+import { remembering } from "./verified.ts";
 
 const SECRET_MIN_CHARS = 32;
 
@@ -23,7 +24,7 @@ export async function secretsOf(env: Bindings): Promise<Secrets> {
   if (known?.given === given) return known.secrets;
   const tokenSecret = secret(env, "TOKEN_SECRET");
   const previous = env.PREVIOUS_TOKEN_SECRET ? [secret(env, "PREVIOUS_TOKEN_SECRET")] : [];
-  const signer = await signerFor(tokenSecret, ...previous);
+  const signer = remembering(await signerFor(tokenSecret, ...previous));
   const keyMaterial: Secrets["keyMaterial"] = [
     utf8ToBytes(tokenSecret),
     ...previous.map((one) => utf8ToBytes(one)),

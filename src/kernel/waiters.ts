@@ -1,6 +1,7 @@
 import type { Call } from "./call.ts";
 import type { Answer } from "./refusal.ts";
 import type { Shelf } from "./shelf.ts";
+import type { NotYet } from "./step.ts";
 
 /** A call and the way to answer it. */
 export interface Request {
@@ -11,7 +12,7 @@ export interface Request {
 
 interface Waiter {
   request: Request;
-  topics: string[];
+  notYet: NotYet<unknown>;
   timer: ReturnType<typeof setTimeout>;
 }
 
@@ -36,10 +37,10 @@ export class Waiters {
   }
 
   /** A call that is parked again keeps its place and its time. */
-  park(request: Request, wait: { id: string; ms: number }, topics: string[]): void {
+  park(request: Request, wait: { id: string; ms: number }, notYet: NotYet<unknown>): void {
     const timeUp = () => this.#end(wait.id);
     const timer = this.#waiting.get(wait.id)?.timer ?? setTimeout(timeUp, wait.ms);
-    this.#waiting.set(wait.id, { request, topics, timer });
+    this.#waiting.set(wait.id, { request, notYet, timer });
   }
 
   remove(id: string): Request | undefined {
@@ -48,6 +49,13 @@ export class Waiters {
     clearTimeout(waiter.timer);
     this.#waiting.delete(id);
     return waiter.request;
+  }
+
+  /** Answers a call with what it has so far, and says what it waited for. */
+  handBack(id: string): NotYet<unknown> | undefined {
+    const notYet = this.#waiting.get(id)?.notYet;
+    this.remove(id)?.answer({ ok: true, output: notYet?.output });
+    return notYet;
   }
 
   /** Has every call's time run out now. */
@@ -62,8 +70,8 @@ export class Waiters {
 
   /** Tries the calls on the woken topics again. A spent topic wakes nobody further. */
   retry(woken: Woken, tryAgain: (request: Request) => void): void {
-    for (const { request, topics } of this.#waiting.values()) {
-      const mine = topics.filter((topic) => woken.has(topic));
+    for (const { request, notYet } of this.#waiting.values()) {
+      const mine = notYet.topics.filter((topic) => woken.has(topic));
       if (mine.length === 0) continue;
       tryAgain(request);
       for (const topic of mine) if (woken.get(topic)?.()) woken.delete(topic);

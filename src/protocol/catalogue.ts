@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Operation } from "./operation.ts";
 import { artifactOperations } from "./operations/artifacts.ts";
 import { attemptOperations } from "./operations/attempts.ts";
+import { callOperations } from "./operations/calls.ts";
 import { connectionOperations } from "./operations/connections.ts";
 import { delegationOperations } from "./operations/delegation.ts";
 import { eventOperations } from "./operations/events.ts";
@@ -60,6 +61,7 @@ const declared = {
   ...remoteOperations,
   ...keepingOperations,
   ...eventOperations,
+  ...callOperations,
   ...overviewOperations,
   ...movingOperations,
 };

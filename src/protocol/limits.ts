@@ -257,10 +257,30 @@ const table = {
   archiveRows: [1000, "Rows in one line of an archive; they are stored in one transaction."],
   archiveObjects: [25_000, "Agents' spaces and rooms in an archive; all start at once."],
 
+  callsPerFrame: [
+    100,
+    "Calls in a socket's frame, or in a batch; a world waits while they commit.",
+  ],
+  frameBytes: [1 * MB, "A frame of calls; as for a request, anything larger is an artifact."],
+  callsPerSocket: [2000, "Unanswered calls on one socket; each is held in memory."],
+  callSocketsPerWorld: [2000, "Open sockets for calls on a world; a wake looks at each."],
+  answerFrameChars: [1_000_000, "A frame of answers. One answer that is longer goes by itself."],
+  batchReplyChars: [
+    8_000_000,
+    "A batch's reply, past which its reads are refused; it is held in memory.",
+  ],
+  dozeAfterMs: [
+    1 * SECOND,
+    "The quiet after which a socket's waiting calls doze, so that its world can sleep.",
+  ],
+
   unacknowledgedEvents: [1000, "Events sent on a socket before it must acknowledge them."],
-  socketsPerWorld: [2000, "Open sockets on a world; each is served after every write."],
-  socketFrameBytes: [1 * KB, "A frame from a socket's client, which only acknowledges."],
-  socketLifeMs: [1 * DAY, "A socket's life; reconnect with the last cursor."],
+  socketsPerWorld: [2000, "Open event sockets on a world; each is served after every write."],
+  socketFrameBytes: [1 * KB, "A frame from an event socket's client, which only acknowledges."],
+  socketLifeMs: [
+    1 * DAY,
+    "A socket's life; reconnect, with the last cursor or the unanswered calls.",
+  ],
   streamLifeMs: [5 * MINUTE, "An SSE stream's life, since it keeps its world awake and billed."],
   ticketMs: [30 * SECOND, "A ticket's life, since it travels in a URL."],
   linkMs: [1 * HOUR, "The life of a link that signs in to the console, once."],

@@ -34,6 +34,8 @@ export interface Operation {
   tokenAt?: readonly string[];
   /** Set where the request's or the reply's body is an artifact's bytes. */
   bytes?: "request" | "reply";
+  /** Set where it needs a request of its own, since it would hold a world up or keep it awake. */
+  alone?: true;
   /** The limit on its JSON body, where that is not `requestBytes`. */
   bodyLimit?: "planBytes" | "archivePartBytes";
 }
@@ -47,6 +49,11 @@ export const ANYONE_INSIDE = ["tenant", "member", "attempt"] as const;
 
 export function isWrite(operation: Operation): boolean {
   return operation.method !== "GET";
+}
+
+/** The status of a call that succeeded. */
+export function statusOf(operation: Operation, input: Record<string, unknown>): number {
+  return (operation.creates ?? (operation.mayCreate && !input.expectedVersion)) ? 201 : 200;
 }
 
 /** An artifact's path and a state key may hold slashes, so each takes all the rest of a route. */

@@ -35,6 +35,7 @@ export const refusals = {
   too_large: [413, "Something is over its limit."],
   unsupported_type: [415, "The media type is not one that is taken here."],
   range_unsatisfiable: [416, "The range lies outside the artifact."],
+  misdirected: [421, "The call cannot travel on this socket or in this batch."],
   idempotency_mismatch: [422, "The idempotency key was first used for another request."],
   unacceptable: [422, "The request is well-formed, but does not fit this world."],
   archive_invalid: [422, "The archive is damaged, cut short, or from a newer release."],

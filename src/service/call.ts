@@ -20,6 +20,7 @@ import { putRemote } from "./remotes/registering.ts";
 import { readRoom, say } from "./rooms.ts";
 import { renewToken, resealTenant } from "./rotation.ts";
 import type { Session } from "./session.ts";
+import { submit } from "./submitting.ts";
 import { createWorld, follow, putTemplate, unfollow } from "./templates.ts";
 import { callTool } from "./tools/calling.ts";
 
@@ -57,6 +58,7 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "imports.append": appendLines,
   "imports.finish": finishImport,
   "me.resume": resume,
+  "attempts.submit": submit,
   "artifacts.list": listArtifacts,
   "artifacts.versions": listVersions,
   "webhooks.put": putWebhook,
@@ -94,6 +96,7 @@ async function signed(session: Session, value: unknown, path: readonly string[])
   const [field, ...rest] = path;
   if (field === undefined || typeof value !== "object" || value === null) return value;
   const inner: unknown = Reflect.get(value, field);
+  if (inner === undefined) return value;
   const token =
     typeof inner === "string"
       ? await session.signer.sign(

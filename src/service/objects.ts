@@ -1,7 +1,8 @@
 import type { ObjectStub, WorldStub } from "../kernel/bindings.ts";
 import type { AgentRuleName, Call, RuleInput, RuleName, RuleOutput } from "../kernel/call.ts";
+import type { Callee } from "../kernel/frames.ts";
 import { worldAddress } from "../kernel/messages.ts";
-import { outputOf, Refusal, refuse } from "../kernel/refusal.ts";
+import { type Answer, outputOf, Refusal, refuse } from "../kernel/refusal.ts";
 import { catalogue } from "../protocol/catalogue.ts";
 import { toMs } from "../protocol/durations.ts";
 import { foldName } from "../protocol/names.ts";
@@ -17,9 +18,9 @@ export function worldStub({ env, credential, world }: Session): WorldStub {
 }
 
 /** The operator names a tenant in the input; a tenant key names its own. */
-function stubFor(session: Session, input: object): ObjectStub {
+function stubFor(session: Session, input: object): Callee {
   const { env, credential, operation } = session;
-  if (catalogue[operation].object !== "tenant") return worldStub(session);
+  if (catalogue[operation].object !== "tenant") return session.ownWorld ?? worldStub(session);
   if (credential.kind === "tenant") return env.TENANTS.getByName(credential.tenantName);
   if ("name" in input) return env.TENANTS.getByName(foldName(String(input.name)));
   throw new Error("No tenant is named.");
@@ -96,7 +97,7 @@ export function askRoom(session: Session, input: RuleInput<"transcript.read">) {
   );
 }
 
-async function send<Output>(session: Session, stub: () => ObjectStub, call: Call): Promise<Output> {
+function send<Output>(session: Session, stub: () => Callee, call: Call): Promise<Output> {
   // A call that failed may have committed, so only one that is safe to repeat is tried again.
   const operation = catalogue[session.operation];
   const mayRepeat =
@@ -105,11 +106,18 @@ async function send<Output>(session: Session, stub: () => ObjectStub, call: Call
     call.idempotency !== undefined ||
     call.rule === "pass.issue" ||
     call.rule === "pool.pick";
+  const once = () => paced(session, call, (one) => callOnce(session, stub(), one));
+  return repeating(mayRepeat, once) as Promise<Output>;
+}
+
+/** Gives an object's output, and turns the runtime's failures into refusals. */
+export async function repeating<Output>(
+  mayRepeat: boolean,
+  once: () => Promise<Answer<Output>>,
+): Promise<Output> {
   for (let tries = 1; ; tries++) {
     try {
-      return outputOf(
-        await paced(session, call, (one) => callOnce(session, stub(), one)),
-      ) as Output;
+      return outputOf(await once());
     } catch (error) {
       if (error instanceof Refusal || !(error instanceof Error)) throw error;
       if ("overloaded" in error && error.overloaded) {
@@ -126,7 +134,7 @@ async function send<Output>(session: Session, stub: () => ObjectStub, call: Call
   }
 }
 
-async function callOnce({ signal, waitUntil }: Session, stub: ObjectStub, call: Call) {
+async function callOnce({ signal, waitUntil }: Session, stub: Callee, call: Call) {
   const { wait } = call;
   if (!wait) return stub.call(call);
   if (signal.aborted) refuse("unavailable", "The connection closed before the call could wait.");

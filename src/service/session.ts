@@ -1,5 +1,6 @@
 import type { Bindings } from "../kernel/bindings.ts";
 import { type Credential, isCredential, type Ticket } from "../kernel/credentials.ts";
+import type { Callee } from "../kernel/frames.ts";
 import { refuse } from "../kernel/refusal.ts";
 import { checkScope, checkUnexpired } from "../kernel/scopes.ts";
 import { secretsOf } from "../kernel/secrets.ts";
@@ -20,6 +21,8 @@ export interface Envelope {
   origin: string;
   /** The world's name, for an operation within one. */
   world?: string | undefined;
+  /** Set if the call is served inside that world's object. */
+  ownWorld?: Callee;
   attempt?: string | undefined;
   idempotencyKey?: string | undefined;
   /** Set if the request came from outside. */

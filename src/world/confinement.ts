@@ -29,7 +29,7 @@ const OPEN = new Set<OperationName>([
   ...(["rooms.create", "rooms.get", "rooms.list", "rooms.say", "rooms.messages"] as const),
   ...(["rooms.close", "rooms.add", "rooms.remove"] as const),
   ...(["records.search", "records.provenance", "events.list", "tickets.create"] as const),
-  ...(["trajectory.append", "checkpoints.create", "checkpoints.list"] as const),
+  ...(["trajectory.append", "checkpoints.create", "checkpoints.list", "calls.batch"] as const),
 ]);
 
 /** What one is confined to that works for several partners at once. No record is its own. */

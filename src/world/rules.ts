@@ -45,6 +45,7 @@ import { issueToken, retireAgent, revokeTokens, rotateToken } from "./members/me
 import { type AgentTimer, issuePass } from "./members/objects.ts";
 import { deleteMount, listMounts, openMount, putMount } from "./mounts/mounts.ts";
 import { closeExport, createExport, endExport, openExport } from "./moving/exporting.ts";
+import { submitAndClaim } from "./next-claim.ts";
 import {
   createPartner,
   getPartner,
@@ -67,7 +68,7 @@ import { sendMessage } from "./replies/asking.ts";
 import { escalateLate } from "./replies/escalating.ts";
 import { getReport } from "./report/reporting.ts";
 import { escalate, requestPermission } from "./requests/permissions.ts";
-import { answerOrSpeak, releaseWordlessly, say, submitOrSpeak } from "./rooms/answering.ts";
+import { answerOrSpeak, releaseWordlessly, say } from "./rooms/answering.ts";
 import { admitToRoom, closeRoom, createRoom, getRoom, listRooms } from "./rooms/commands.ts";
 import { tend } from "./rooms/floor.ts";
 import { addMember, removeMember } from "./rooms/membership.ts";
@@ -178,7 +179,8 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "tasks.answer": answerOrSpeak,
   "claims.create": claimWithBrief,
   "attempts.heartbeat": heartbeatAndPost,
-  "attempts.submit": submitOrSpeak,
+  "attempts.submit": submitAndClaim,
+  "calls.batch": () => null,
   "attempts.fail": failOrDecline,
   "attempts.release": releaseWordlessly,
   "attempts.delegate": delegate,

@@ -254,7 +254,7 @@ test("a misspelt option or field is refused, with the right names", async () => 
   );
   expect(await detailOf(admin.work({ roles: ["a"] }, () => "x"))).toMatch(/^roles .* role,/);
   expect(await detailOf(admin.tasks.list({}, { timeout: 1 }))).toBe(
-    "timeout is not an option; the options are idempotencyKey, signal, retryFor, traceparent, tracestate.",
+    "timeout is not an option; the options are idempotencyKey, signal, retryFor, keepDozing, traceparent, tracestate.",
   );
   expect(await detailOf(admin.agents.revoke({ id: "a" }))).toMatch(
     /^id is not a known field; the fields are agent/,

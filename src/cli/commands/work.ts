@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { z } from "zod";
-import type { Handler, WorkOptions } from "../../client/index.ts";
+import type { ClientOptions, Handler, WorkOptions } from "../../client/index.ts";
 import { defaults, limits } from "../../protocol/limits.ts";
 import { duration, wait } from "../../protocol/values.ts";
 import { connect } from "../connection.ts";
@@ -47,6 +47,7 @@ interface WorkFlags
   skill?: string[];
   exitWhenIdle?: string;
   takeOver?: boolean;
+  transport: ClientOptions["transport"];
 }
 
 export function workCommand(): Command {
@@ -66,6 +67,15 @@ export function workCommand(): Command {
     )
     .option("-c, --concurrency <n>", "Tasks at once, each as its own agent; 1 unless set.", Number)
     .option("--exit-when-idle <duration>", "Exit after this long without a task.", checked(wait))
+    .addOption(
+      new Option(
+        "--transport <transport>",
+        "`auto` uses a WebSocket where it can; `http` never does.",
+      )
+        .choices(["auto", "http"])
+        .env("SHAREDWORLD_TRANSPORT")
+        .default("auto"),
+    )
     .option("--prompt", "Give the brief, as a prompt, on standard input in place of the JSON.")
     .option(
       "--brief-tokens <n>",
@@ -100,7 +110,7 @@ export function workCommand(): Command {
 
 async function work(command: string[], flags: WorkFlags): Promise<void> {
   // Claims wait out any outage. This is how long a finished attempt tries to report.
-  const { client } = await connect(flags, { patience: "1m" });
+  const { client } = await connect(flags, { patience: "1m", transport: flags.transport });
   if (flags.pool !== undefined && flags.worktree)
     throw badInput("--worktree cannot go with --pool: the worlds would share one repository.");
   if (flags.pool !== undefined && flags.world !== undefined)

@@ -4,7 +4,8 @@ import { catalogue } from "../../protocol/catalogue.ts";
 import { pathFields } from "../../protocol/operation.ts";
 
 const submit = catalogue["attempts.submit"];
-const FIELDS = Object.keys(submit.input.shape).filter((name) => !pathFields(submit).includes(name));
+const NOT_OF_RESULT = [...pathFields(submit), "next"];
+const FIELDS = Object.keys(submit.input.shape).filter((name) => !NOT_OF_RESULT.includes(name));
 
 /**
  * Whether a program meant this as a result, and not as data. It need not be a valid one: the

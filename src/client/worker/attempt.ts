@@ -1,4 +1,4 @@
-import type { Output } from "../../protocol/catalogue.ts";
+import type { Input, Output } from "../../protocol/catalogue.ts";
 import { toDuration, toMs } from "../../protocol/durations.ts";
 import { staleReason } from "../../protocol/records/staleness.ts";
 import type { Task } from "../../protocol/records/tasks.ts";
@@ -33,13 +33,19 @@ export interface AttemptReport {
   error?: unknown;
 }
 
+/** A report, and the claim that came with the submission. */
+export type Ending = AttemptReport & { next?: Claim | undefined };
+
+type Next = Input<"attempts.submit">["next"];
+
 /** Runs the handler under a lease, and tells the world how it went. It never throws. */
 export async function runAttempt(
   agent: Client,
   { attempt, task }: Claim,
   handler: Handler,
   shutdown: AbortSignal,
-): Promise<AttemptReport> {
+  next: Next,
+): Promise<Ending> {
   // Reports use the agent's own token, which outlives a lost reply to the attempt's last call.
   const lease = new Lease(agent, attempt.id, toMs(task.lease));
   const log = new ProcessLog(agent, attempt.id);
@@ -57,7 +63,7 @@ export async function runAttempt(
   if (shutdown.aborted) onShutdown();
   shutdown.addEventListener("abort", onShutdown);
   try {
-    return await submit(agent, job, lease, logged, shutdown).catch((error) =>
+    return await submit(agent, job, lease, logged, shutdown, next).catch((error) =>
       promptly(shutdown, (options) => giveUp(agent, job, lease, error, options)),
     );
   } catch (error) {
@@ -104,18 +110,23 @@ async function submit(
   lease: Lease,
   handler: Handler,
   shutdown: AbortSignal,
-) {
+  wanted: Next,
+): Promise<Ending> {
   job.signal.throwIfAborted();
   const answer = await handler(job);
   if (typeof answer !== "string" && (typeof answer !== "object" || answer === null)) {
     throw new TypeError("The handler returned nothing. Return a summary, or { summary, output }.");
   }
   const result = typeof answer === "string" ? { summary: answer } : answer;
-  // The attempt's id would replace it unseen.
-  if ("id" in result) throw badInput("id", "is not a field of a result; put it in output");
-  const report = { usage: lease.usage, ...result, id: job.attempt.id };
-  const task = await promptly(shutdown, (options) => agent.attempts.submit(report, options));
-  return { outcome: "submitted", task } satisfies AttemptReport;
+  // The loop's own would replace it unseen.
+  const taken = ["id", "next"].find((field) => field in result);
+  if (taken) throw badInput(taken, "is not a field of a result; put it in output");
+  const own = { id: job.attempt.id, next: shutdown.aborted ? undefined : wanted };
+  const report = { usage: lease.usage, ...result, ...own };
+  const { next, ...task } = await promptly(shutdown, (options) =>
+    agent.attempts.submit(report, options),
+  );
+  return { outcome: "submitted", task, next: next?.attempt ? next : undefined };
 }
 
 async function giveUp(

@@ -30,11 +30,19 @@ export interface Identity {
   leave(): Promise<void>;
 }
 
-/** Asks for one task, and gives it with the client that reports on it. */
+export interface Held {
+  claim: Claim;
+  /** The client that reports on it. */
+  agent: Client;
+  /** Set if its submission may claim the slot's next task. */
+  leadsOn?: boolean;
+}
+
+/** Asks for one task. */
 export type Claimant = (
   request: Pick<Input<"claims.create">, "kinds" | "wait">,
   patience: CallOptions,
-) => Promise<{ claim: Claim; agent: Client } | undefined>;
+) => Promise<Held | undefined>;
 
 const stay = async () => {};
 

@@ -3,7 +3,6 @@ import { type Usage, usage as usageSchema } from "../../protocol/records/results
 import { cut } from "../../protocol/text.ts";
 import type { Client } from "../client.ts";
 import { isTransient } from "../errors.ts";
-import { pause } from "../retries.ts";
 
 /** Even a long lease is renewed this often, since the reply is how a cancel arrives. */
 const LONGEST_BEAT_MS = 5000;
@@ -18,15 +17,20 @@ export class Lease {
   readonly #client: Client;
   readonly #id: string;
   readonly #unwanted = new AbortController();
-  readonly #closed = new AbortController();
+  readonly #leaseMs: number;
   readonly #used = new Map<string, number>();
   #progress: string | undefined;
+  #isClosed = false;
+  /** Set while a heartbeat is on its way. */
+  #beating: AbortController | undefined;
+  #nextBeat: ReturnType<typeof setTimeout> | undefined;
   #lapse: ReturnType<typeof setTimeout> | undefined;
 
   constructor(client: Client, id: string, leaseMs: number) {
     this.#client = client;
     this.#id = id;
-    void this.#renew(leaseMs);
+    this.#leaseMs = leaseMs;
+    this.#beatSoon(Date.now() + leaseMs);
   }
 
   get signal(): AbortSignal {
@@ -60,33 +64,38 @@ export class Lease {
   }
 
   close(): void {
-    this.#closed.abort();
+    this.#isClosed = true;
+    this.#beating?.abort();
+    if (this.#nextBeat) clearTimeout(this.#nextBeat);
     if (this.#lapse) clearTimeout(this.#lapse);
   }
 
-  async #renew(leaseMs: number): Promise<void> {
-    const { signal } = this.#closed;
-    this.#lapseIn(leaseMs);
-    for (;;) {
-      await pause(Math.min(leaseMs / 3, LONGEST_BEAT_MS), signal);
-      if (signal.aborted) return;
-      try {
-        const beat = { id: this.#id, progress: this.#progress, usage: this.usage };
-        const { stop } = await this.#client.attempts.heartbeat(beat, { signal });
-        if (signal.aborted) return;
-        this.#lapseIn(leaseMs);
-        if (stop) this.abort(new Error(`The task was told to stop: ${stop.reason}`));
-      } catch (error) {
-        if (signal.aborted) return;
-        if (!isTransient(error)) return this.abort(error);
-      }
-    }
+  /** Most attempts end before their first heartbeat, and have then cost one timer. */
+  #beatSoon(lapsesAt: number): void {
+    if (this.#isClosed) return;
+    const ms = Math.min(this.#leaseMs / 3, LONGEST_BEAT_MS);
+    this.#nextBeat = setTimeout(() => this.#beat(lapsesAt), ms);
   }
 
-  /** Cut off from the service, a worker must assume that its task has gone to another. */
-  #lapseIn(leaseMs: number): void {
-    if (this.#lapse) clearTimeout(this.#lapse);
+  async #beat(lapsesAt: number): Promise<void> {
+    // Cut off from the service, a worker must assume that its task has gone to another.
     const lapse = () => this.abort(new Error("The lease ran out before it could be renewed."));
-    this.#lapse = setTimeout(lapse, leaseMs);
+    this.#lapse ??= setTimeout(lapse, Math.max(lapsesAt - Date.now(), 0));
+    this.#beating = new AbortController();
+    const { signal } = this.#beating;
+    try {
+      const beat = { id: this.#id, progress: this.#progress, usage: this.usage };
+      const { stop } = await this.#client.attempts.heartbeat(beat, { signal });
+      if (this.#isClosed) return;
+      clearTimeout(this.#lapse);
+      this.#lapse = undefined;
+      if (stop) this.abort(new Error(`The task was told to stop: ${stop.reason}`));
+      this.#beatSoon(Date.now() + this.#leaseMs);
+    } catch (error) {
+      if (isTransient(error)) this.#beatSoon(lapsesAt);
+      else if (!this.#isClosed) this.abort(error);
+    } finally {
+      this.#beating = undefined;
+    }
   }
 }

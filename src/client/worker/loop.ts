@@ -5,8 +5,14 @@ import type { Client } from "../client.ts";
 import { badInput, checkOptions } from "../errors.ts";
 import type { OptionNames } from "../options.ts";
 import { LONG_POLL } from "../waiting.ts";
-import { type AttemptReport, runAttempt } from "./attempt.ts";
-import { type Claimant, type Identity, type IdentityOptions, identify } from "./identity.ts";
+import { type AttemptReport, type Claim, type Ending, runAttempt } from "./attempt.ts";
+import {
+  type Claimant,
+  type Held,
+  type Identity,
+  type IdentityOptions,
+  identify,
+} from "./identity.ts";
 import type { Handler } from "./job.ts";
 import { memberClaimant } from "./members.ts";
 import { poolClaimants } from "./pool.ts";
@@ -53,7 +59,12 @@ const OPTIONS: OptionNames<WorkOptions> = {
  * Resolves once stopped and every handler has returned. Outages are waited out; it rejects only
  * when no claim can succeed, as with a revoked token.
  */
-export async function work(client: Client, options: WorkOptions, handler: Handler): Promise<void> {
+export async function work(
+  client: Client,
+  options: WorkOptions,
+  handler: Handler,
+  holdSocket: () => () => void,
+): Promise<void> {
   checkOptions(options, OPTIONS);
   const { concurrency = 1, kinds, exitWhenIdle } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_CONCURRENCY) {
@@ -69,16 +80,29 @@ export async function work(client: Client, options: WorkOptions, handler: Handle
     return wouldSpin ? SHORTEST_BUSY_WAIT : exitWhenIdle;
   }
 
+  /** Each submission brings the next task. One that comes as the loop stops is given back unstarted. */
+  async function runChain({ agent, claim: first, leadsOn }: Held, signal: AbortSignal) {
+    const wanted = leadsOn ? { kinds } : undefined;
+    for (let claim: Claim | undefined = first; claim; ) {
+      const { next, ...report }: Ending = await runAttempt(agent, claim, handler, signal, wanted);
+      claim = next;
+      try {
+        options.onAttempt?.(report);
+      } catch (error) {
+        if (!signal.aborted) broken.abort(error);
+      }
+    }
+  }
+
   async function slot(claimant: Claimant): Promise<void> {
     const signal = AbortSignal.any([broken.signal, ...(options.signal ? [options.signal] : [])]);
+    const patience = { signal, retryFor: "forever", keepDozing: exitWhenIdle === undefined };
     try {
       while (!signal.aborted) {
         const wasIdle = slots.watch();
-        const held = await claimant({ kinds, wait: nextWait() }, { signal, retryFor: "forever" });
+        const held = await claimant({ kinds, wait: nextWait() }, patience);
         if (held) {
-          const attempt = () => runAttempt(held.agent, held.claim, handler, signal);
-          const report = await slots.whileBusy(attempt);
-          options.onAttempt?.(report);
+          await slots.whileBusy(() => runChain(held, signal));
         } else if (exitWhenIdle !== undefined && wasIdle() && !signal.aborted) {
           if (!(await slots.rest())) return;
         }
@@ -108,7 +132,8 @@ export async function work(client: Client, options: WorkOptions, handler: Handle
     const claimants = await (options.pool === undefined
       ? members()
       : poolClaimants(client, options.pool, concurrency, options));
-    await Promise.all(claimants.map(slot));
+    const release = options.pool === undefined ? holdSocket() : undefined;
+    await Promise.all(claimants.map(slot)).finally(release);
   } catch (error) {
     if (!options.signal?.aborted || error !== options.signal.reason) throw error;
   } finally {

@@ -24,8 +24,9 @@ export async function poolClaimants(
       { ...request, name, slot: `${process}-${index + 1}` },
       patience,
     );
-    return claim.attempt
-      ? { claim, agent: client.with({ token: claim.attempt.token, world: claim.world }) }
-      : undefined;
+    if (!claim.attempt) return undefined;
+    // A socket is to one world, and the next task may be in any.
+    const visit = { token: claim.attempt.token, world: claim.world, transport: "http" } as const;
+    return { claim, agent: client.with(visit) };
   });
 }

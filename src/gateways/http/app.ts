@@ -3,6 +3,7 @@ import type { Bindings } from "../../kernel/bindings.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import { secretsOf } from "../../kernel/secrets.ts";
 import { quote } from "../../kernel/suggestions.ts";
+import { SOCKET_PATH } from "../../protocol/calls.ts";
 import { catalogue, operationNames } from "../../protocol/catalogue.ts";
 import { takesTheRest } from "../../protocol/operation.ts";
 import { CONSOLE_PATH } from "../../protocol/records/overviews.ts";
@@ -13,6 +14,7 @@ import { takePush } from "../../service/remotes/callbacks.ts";
 import { takeDelivery } from "../../service/triggers.ts";
 import { serveConsole } from "./console.ts";
 import { cors } from "./cors.ts";
+import { serveSocket } from "./frames.ts";
 import { nearestRoute } from "./nearest-route.ts";
 import { openApi } from "./openapi.ts";
 import { jsonReply, problemReply } from "./replies.ts";
@@ -46,6 +48,8 @@ app.all("/mcp", async (context) => (await import("../mcp/endpoint.ts")).serveMcp
 for (const name of operationNames) {
   app.on(catalogue[name].method, routeOf(catalogue[name].path), (context) => serve(name, context));
 }
+
+app.get(routeOf(SOCKET_PATH), serveSocket);
 
 app.post(routeOf(TRIGGER_PATH), async ({ env, req }) => {
   const read = () => bytesOf(bodyOf(req.raw), "requestBytes");

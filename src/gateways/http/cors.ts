@@ -5,6 +5,7 @@ import { refuse } from "../../kernel/refusal.ts";
 import { limits } from "../../protocol/limits.ts";
 import { foldName } from "../../protocol/names.ts";
 import { originsFor } from "../../service/origins.ts";
+import { offeredToken } from "./frames.ts";
 import { decode } from "./requests.ts";
 
 type Served = { Bindings: Bindings };
@@ -34,7 +35,7 @@ export const cors: MiddlewareHandler<Served> = async (context, next) => {
   return next();
 };
 
-/** A socket is outside CORS. Its ticket is what a page must have been given. */
+/** A socket is outside CORS. A ticket is what a page must have been given; a token is checked as ever. */
 function foreignOrigin({ req, env }: Context<Served>): string | undefined {
   const origin = req.header("origin");
   const own = new URL(req.url).origin;
@@ -43,12 +44,13 @@ function foreignOrigin({ req, env }: Context<Served>): string | undefined {
     origin === publicOrigin(env, own) ||
     req.header("sec-fetch-site") === "same-origin";
   const isSocket = req.method === "GET" && req.header("upgrade")?.toLowerCase() === "websocket";
-  return isOwn || isSocket ? undefined : origin;
+  return isOwn || (isSocket && offeredToken(req.raw) === undefined) ? undefined : origin;
 }
 
 /** A token that no tenant stands behind is left for its route to refuse. */
 async function checkOrigin({ req, env }: Context<Served>, origin: string): Promise<void> {
-  const token = req.query("ticket") ?? req.header("authorization")?.split(" ").at(-1) ?? "";
+  const bearer = req.header("authorization")?.split(" ").at(-1);
+  const token = offeredToken(req.raw) ?? req.query("ticket") ?? bearer ?? "";
   const [, world] = /^\/v1\/worlds\/([^/]+)/.exec(new URL(req.url).pathname) ?? [];
   const folded = world && foldName(decode("world", world).slice(0, limits.nameChars));
   const named = await originsFor(env, token, folded);

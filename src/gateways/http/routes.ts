@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import type { Bindings } from "../../kernel/bindings.ts";
 import { catalogue, type OperationName } from "../../protocol/catalogue.ts";
 import { limits } from "../../protocol/limits.ts";
+import { statusOf } from "../../protocol/operation.ts";
 import type { Report } from "../../protocol/records/reports.ts";
 import { reportMarkdown } from "../../protocol/report-markdown.ts";
 import { call } from "../../service/call.ts";
@@ -11,6 +12,7 @@ import { openRoomSocket } from "../../service/rooms.ts";
 import { authenticate, type Envelope, type Session } from "../../service/session.ts";
 import { download, upload } from "./artifacts.ts";
 import { eventStream } from "./event-stream.ts";
+import { serveBatch } from "./frames.ts";
 import { IN_LINES, JSON_LINES, jsonLines } from "./json-lines.ts";
 import { jsonReply, markdownReply } from "./replies.ts";
 import { bearerToken, envelopeOf, header, inputOf, pathValues } from "./requests.ts";
@@ -31,6 +33,7 @@ export async function serve(
     idempotencyKey: header(request, "Idempotency-Key", limits.idempotencyKeyChars),
   };
   const session = await sessionOf(envelope, request, url);
+  if (name === "calls.batch") return serveBatch(session, request);
   const input = await inputOf(operation, request, url, inPath);
 
   if (operation.bytes === "request") return upload(session, request, input);
@@ -46,8 +49,7 @@ export async function serve(
   const output = await call(session, input);
   if (name === "runs.report" && accepts("text/markdown"))
     return markdownReply(reportMarkdown(output as Report));
-  const hasCreated = operation.creates ?? (operation.mayCreate && !input.expectedVersion);
-  return jsonReply(output, hasCreated ? 201 : 200);
+  return jsonReply(output, statusOf(operation, input));
 }
 
 /** A browser cannot put a header on a stream, so the log and a room also take a ticket in its query. */

@@ -6,7 +6,7 @@ import { log } from "../../kernel/logging.ts";
 import { problemFrom } from "../../kernel/refusal.ts";
 import { LOG_LEVELS, type LogLevel } from "../../protocol/log-levels.ts";
 import type { Problem } from "../../protocol/refusals.ts";
-import { traceIdOf, traceIn } from "../../protocol/traces.ts";
+import { type Trace, traceIdOf, traceIn } from "../../protocol/traces.ts";
 import type { Visit } from "../../service/visit.ts";
 
 const visits = new WeakMap<Request, Visit>();
@@ -35,18 +35,26 @@ export async function logVisit(context: Context<{ Bindings: Bindings }>, next: N
   await next();
   context.header("request-id", visit.requestId);
 
-  const { status } = context.res;
-  const level = levelOf(status, visit, request.signal);
-  if (LOG_LEVELS.indexOf(level) > verbosityOf(context.env)) return;
-  const trace = traceIn(request.headers);
-  log(level, "request", {
-    ...visit,
-    traceId: trace && traceIdOf(trace),
+  const outcome = { status: context.res.status, startedAt, signal: request.signal };
+  logServed(context.env, visit, outcome, () => ({
+    trace: traceIn(request.headers),
     method: request.method,
     route: routeOf(context),
-    status,
-    ms: Date.now() - startedAt,
-  });
+  }));
+}
+
+/** Writes the line of a request, or of one call in a frame. `describe` is called only if there is to be one. */
+export function logServed(
+  env: Bindings,
+  visit: Visit,
+  { status, startedAt, signal }: { status: number; startedAt: number; signal: AbortSignal },
+  describe: () => { trace: Trace | undefined; method: string; route: string | undefined },
+): void {
+  const level = levelOf(status, visit, signal);
+  if (LOG_LEVELS.indexOf(level) > verbosityOf(env)) return;
+  const { trace, ...where } = describe();
+  const traceId = trace && traceIdOf(trace);
+  log(level, "request", { ...visit, traceId, ...where, status, ms: Date.now() - startedAt });
 }
 
 /** The template, since a path holds names, and can hold a token. Only middleware takes `next`. */

@@ -4,6 +4,7 @@ import { MEMBERS, type Operation, W } from "../operation.ts";
 import { brief, briefFields } from "../records/briefs.ts";
 import { resultFields, usage } from "../records/results.ts";
 import { attempt, claimableKind, task } from "../records/tasks.ts";
+import { problem } from "../refusals.ts";
 import { traceFields } from "../traces.ts";
 import { duration, id, moment, note, time, wait, withinBytes } from "../values.ts";
 
@@ -18,6 +19,31 @@ const onAttempt = {
 
 const report = { id: id.describe("The attempt's id."), usage: usage.optional() };
 
+const claimTerms = {
+  kinds: z
+    .array(claimableKind)
+    .min(1)
+    .max(limits.listItems)
+    .default(["work"])
+    .describe("The kinds of task to take."),
+  lease: duration(limits.leaseMinMs, limits.leaseMaxMs)
+    .optional()
+    .describe(`The lease to have, if the task's is the default ${defaults.lease}.`),
+};
+
+const claimed = {
+  attempt: z.object({ ...attempt.shape, token: z.string(), ...traceFields }),
+  task,
+};
+
+const nextClaim = z.union([
+  z.object(claimed),
+  z.object({
+    attempt: z.null(),
+    problem: problem.optional().describe("Why the claim was refused, if it was."),
+  }),
+]);
+
 export const attemptOperations = {
   "claims.create": {
     summary: "Claim a ready task, or wait for one. This starts an attempt.",
@@ -31,27 +57,16 @@ export const attemptOperations = {
         .boolean()
         .optional()
         .describe("End your own live attempt on that task first, as when its process has died."),
-      kinds: z
-        .array(claimableKind)
-        .min(1)
-        .max(limits.listItems)
-        .default(["work"])
-        .describe("The kinds of task to take."),
+      kinds: claimTerms.kinds,
       wait: wait.optional().describe("How long to wait while there is none."),
-      lease: duration(limits.leaseMinMs, limits.leaseMaxMs)
-        .optional()
-        .describe(`The lease to have, if the task's is the default ${defaults.lease}.`),
+      lease: claimTerms.lease,
       brief: z
         .union([z.boolean(), z.strictObject(briefFields)])
         .optional()
         .describe("Also give the task's brief."),
     }),
     output: z.union([
-      z.object({
-        attempt: z.object({ ...attempt.shape, token: z.string(), ...traceFields }),
-        task,
-        brief: brief.optional(),
-      }),
+      z.object({ ...claimed, brief: brief.optional() }),
       z.object({ attempt: z.null(), task: z.never().optional(), brief: z.never().optional() }),
     ]),
     tokenAt: ["attempt", "token"],
@@ -98,7 +113,21 @@ export const attemptOperations = {
     ...onAttempt,
     summary: "Submit the result. A refusal lists what is lacking, and the attempt goes on.",
     path: `${W}/attempts/{id}/submit`,
-    input: z.strictObject({ ...report, ...resultFields }).check(withinBytes(limits.resultBytes)),
+    input: z
+      .strictObject({
+        ...report,
+        ...resultFields,
+        next: z
+          .strictObject(claimTerms)
+          .optional()
+          .describe("Then claim another task, without waiting. It takes the member's own token."),
+      })
+      .check(withinBytes(limits.resultBytes)),
+    output: z.object({
+      ...task.shape,
+      next: nextClaim.optional().describe("The claim that `next` asked for."),
+    }),
+    tokenAt: ["next", "attempt", "token"],
     neverLimited: true,
   },
   "attempts.fail": {

@@ -17,6 +17,7 @@ export const movingOperations = {
     path: `${W}/exports`,
     object: "world",
     callers: TENANT,
+    alone: true,
     input: z.strictObject({}),
     output: worldExport,
     // The archive holds the address of the tenant's webhook.
@@ -30,6 +31,7 @@ export const movingOperations = {
     path: `${W}/exports/{id}`,
     object: "world",
     callers: TENANT,
+    alone: true,
     input: z.strictObject({
       id: exportId,
       limit: paging.limit.describe(`Lines a page; at most ${limits.archivePartLines} are given.`),
@@ -47,6 +49,7 @@ export const movingOperations = {
     path: `${W}/exports/{id}/end`,
     object: "world",
     callers: TENANT,
+    alone: true,
     input: z.strictObject({ id: exportId }),
     output: z.object({ id: z.string() }),
     repeatable: true,

@@ -80,6 +80,7 @@ export const roomOperations = {
     summary: "Read a room's transcript, or wait for more. The same route serves a WebSocket.",
     method: "GET",
     path: `${W}/rooms/{id}/messages`,
+    alone: true,
     input: z.strictObject({
       id: roomId,
       ...paging,

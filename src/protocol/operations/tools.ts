@@ -19,6 +19,7 @@ export const toolOperations = {
     summary: "Make a model's tool call, and renew my lease. A refusal is a reply with `isError`.",
     method: "POST",
     path: `${W}/tools`,
+    alone: true,
     input: z.strictObject({
       name: z.string().max(limits.keyChars).describe("The tool's name, as the model gave it."),
       arguments: z.unknown().optional().describe("An object, or its JSON as text."),

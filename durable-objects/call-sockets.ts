@@ -1,0 +1,125 @@
+import type { Callee, Entrance, FrameGateway, Line, OwnWorld } from "../src/kernel/frames.ts";
+import type { Host } from "../src/kernel/host.ts";
+import { answerOf, overLimit } from "../src/kernel/refusal.ts";
+import { limits } from "../src/protocol/limits.ts";
+import { problemOf } from "../src/protocol/refusals.ts";
+import { type Attachment, Dozers } from "./dozers.ts";
+import { close } from "./sockets.ts";
+
+const TAG = "calls";
+
+/** A world's hibernating sockets for calls. */
+export class CallSockets {
+  readonly #ctx: DurableObjectState;
+  readonly #host: Host;
+  readonly #gateway: FrameGateway;
+  readonly #world: OwnWorld;
+  readonly #dozers: Dozers;
+  /** Those that have been used since the object woke. */
+  readonly #lines = new Map<WebSocket, { line: Line; closesAt: number }>();
+  #quietSpell: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(ctx: DurableObjectState, host: Host, callee: Callee, gateway: FrameGateway) {
+    this.#ctx = ctx;
+    this.#host = host;
+    this.#gateway = gateway;
+    this.#world = {
+      ...callee,
+      handBack: (waitId) => host.handBack(waitId),
+      expectWait: () => this.#awaitQuiet(),
+    };
+    this.#dozers = new Dozers(() => this.#open());
+    host.afterWakes((woken) => {
+      for (const socket of this.#dozers.wake(woken)) this.#lineOf(socket).line.nudge();
+    });
+  }
+
+  has(socket: WebSocket): boolean {
+    return this.#lines.has(socket) || this.#ctx.getTags(socket).includes(TAG);
+  }
+
+  /** A refusal comes back as the body of an ordinary reply. */
+  accept({ venue, call }: Entrance): Response {
+    const admission = this.#host.read(call);
+    if (!admission.ok) return Response.json(admission.problem);
+    if (!this.#makeRoom()) {
+      const detail = `${limits.callSocketsPerWorld} sockets for calls are open here. Close one, or use HTTP.`;
+      const facts = { ...overLimit("callSocketsPerWorld"), retryAfter: 5 };
+      return Response.json(problemOf("too_busy", detail, facts));
+    }
+    const { 0: client, 1: socket } = new WebSocketPair();
+    this.#ctx.acceptWebSocket(socket, [TAG]);
+    const closesAt = Date.now() + limits.socketLifeMs;
+    socket.serializeAttachment({ venue, closesAt, topics: [] } satisfies Attachment);
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  take(socket: WebSocket, frame: string | ArrayBuffer): void {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    const { line, closesAt } = this.#lineOf(socket);
+    if (Date.now() >= closesAt) {
+      this.#retire(socket);
+      return;
+    }
+    const taken = answerOf("A frame", () => line.take(frame));
+    if (taken.ok) return;
+    this.forget(socket);
+    close(socket, taken.problem);
+  }
+
+  /** For a socket that has closed, or is about to. It may be told twice. */
+  forget(socket: WebSocket): void {
+    this.#lines.get(socket)?.line.end();
+    this.#lines.delete(socket);
+    this.#dozers.remove(socket);
+  }
+
+  #open(): WebSocket[] {
+    return this.#ctx.getWebSockets(TAG).filter(({ readyState }) => readyState === WebSocket.OPEN);
+  }
+
+  /** A socket that says nothing is past its life unnoticed, until its place is wanted. */
+  #makeRoom(): boolean {
+    const open = this.#open();
+    if (open.length < limits.callSocketsPerWorld) return true;
+    const old = open.filter((socket) => socket.deserializeAttachment().closesAt <= Date.now());
+    for (const socket of old) this.#retire(socket);
+    return old.length > 0;
+  }
+
+  #retire(socket: WebSocket): void {
+    this.forget(socket);
+    socket.close(1000, "Reconnect, and send the unanswered calls again.");
+  }
+
+  #lineOf(socket: WebSocket) {
+    const known = this.#lines.get(socket);
+    if (known) return known;
+    const { venue, closesAt }: Attachment = socket.deserializeAttachment();
+    const send = (frame: string) => {
+      if (socket.readyState === WebSocket.OPEN) socket.send(frame);
+    };
+    const made = { line: this.#gateway.lineFor(venue, this.#world, send), closesAt };
+    this.#lines.set(socket, made);
+    return made;
+  }
+
+  /** A parked call holds a timer, and so keeps the object awake. That costs nothing while it is busy anyway. */
+  #awaitQuiet(): void {
+    const { commits } = this.#host;
+    this.#quietSpell ??= setTimeout(() => {
+      this.#quietSpell = undefined;
+      if (this.#host.commits === commits && !this.#host.hasQueued) this.#doze();
+      else if (this.#host.waiting > 0 || this.#host.hasQueued) this.#awaitQuiet();
+    }, limits.dozeAfterMs);
+  }
+
+  /** No commit comes between a call's being handed back and its topics' being noted. */
+  #doze(): void {
+    for (const [socket, { line }] of this.#lines) {
+      const topics = line.doze();
+      if (topics.length > 0 && socket.readyState === WebSocket.OPEN)
+        this.#dozers.add(socket, topics);
+    }
+  }
+}
