@@ -30,7 +30,7 @@ export class CallSockets {
     };
     this.#dozers = new Dozers(() => this.#open());
     host.afterWakes((woken) => {
-      for (const socket of this.#dozers.wake(woken)) this.#lineOf(socket).line.nudge();
+      for (const socket of this.#dozers.wake(woken)) this.#lineOf(socket).line.stir();
     });
   }
 
@@ -104,14 +104,17 @@ export class CallSockets {
     return made;
   }
 
-  /** A parked call holds a timer, and so keeps the object awake. That costs nothing while it is busy anyway. */
+  /**
+   * A parked call holds a timer, and so keeps the object awake, which costs nothing while it is
+   * busy anyway. The first look after a commit only finds that there was one, and the second dozes.
+   */
   #awaitQuiet(): void {
     const { commits } = this.#host;
     this.#quietSpell ??= setTimeout(() => {
       this.#quietSpell = undefined;
       if (this.#host.commits === commits && !this.#host.hasQueued) this.#doze();
       else if (this.#host.waiting > 0 || this.#host.hasQueued) this.#awaitQuiet();
-    }, limits.dozeAfterMs);
+    }, limits.dozeAfterMs / 2);
   }
 
   /** No commit comes between a call's being handed back and its topics' being noted. */

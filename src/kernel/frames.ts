@@ -51,7 +51,7 @@ export interface Line {
   take(frame: string | ArrayBuffer): void;
   /** Hands its parked calls back, and gives the topics that they waited on. */
   doze(): string[];
-  nudge(): void;
+  stir(): void;
   /** Abandons its waiting calls. */
   end(): void;
 }

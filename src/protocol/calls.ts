@@ -23,8 +23,8 @@ export const framedCall = z.strictObject({
     .max(limits.idempotencyKeyChars)
     .optional()
     .describe("In a batch, made from the request's key and the call's place unless set."),
-  traceparent: z.string().optional().describe("As the header."),
-  tracestate: z.string().optional().describe("As the header."),
+  traceparent: z.string().max(limits.noteChars).optional().describe("As the header."),
+  tracestate: z.string().max(limits.noteChars).optional().describe("As the header."),
 });
 export type FramedCall = z.infer<typeof framedCall>;
 
@@ -37,14 +37,14 @@ export const framedAnswer = z.object({
 });
 
 export type FramedAnswer = z.infer<typeof framedAnswer> & {
-  /** Set on a socket if the call's wait is not over. It is to be sent again, with these fields, when nudged. */
+  /** Set on a socket if the call's wait is not over. It is to be sent again, with these fields, when stirred. */
   dozing?: object;
 };
 
 /** What a world sends on a socket for calls. A problem is followed by the socket's closing. */
 export type WorldFrame =
   | { type: "answers"; answers: FramedAnswer[] }
-  | { type: "nudge" }
+  | { type: "stir" }
   | { type: "problem"; problem: z.infer<typeof problem> };
 
 /** Whether an operation may be one of the calls of a socket's frame or of a batch. */

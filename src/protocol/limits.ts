@@ -271,7 +271,7 @@ const table = {
   ],
   dozeAfterMs: [
     1 * SECOND,
-    "The quiet after which a socket's waiting calls doze, so that its world can sleep.",
+    "The quiet within which a socket's waiting calls doze, so that its world can sleep.",
   ],
 
   unacknowledgedEvents: [1000, "Events sent on a socket before it must acknowledge them."],

@@ -16,6 +16,8 @@ export async function startRelay(serverUrl: string) {
     /** The first line of each plain request. */
     requests: [] as string[],
     refusesSockets: false,
+    /** The world's words on a socket are lost, and the socket stays open. */
+    mutesSockets: false,
     /** While it says so, the world's next words on a socket are lost, and the socket is cut. */
     cuts: () => false,
     stop() {
@@ -48,6 +50,7 @@ export async function startRelay(serverUrl: string) {
       if (sockets.has(caller) && !isShakingHands) {
         relay.answered++;
         if (relay.cuts()) return hangUp();
+        if (relay.mutesSockets) return;
       }
       isShakingHands = false;
       caller.write(data);

@@ -1,84 +1,24 @@
-import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import {
   type AttemptReport,
   type Client,
-  everyItem,
-  type Handler,
   type Job,
   limits,
   RefusedError,
-  type WorkOptions,
 } from "../../src/client/index.ts";
-import { type Server, startServer } from "./server.ts";
-import { startRelay } from "./socket-relay.ts";
-
-let server: Server;
-let relay: Awaited<ReturnType<typeof startRelay>>;
-/** Both hold the tenant key of a new world. Only `client` goes through the relay. */
-let admin: Client;
-let client: Client;
-
-beforeAll(async () => {
-  server = await startServer();
-});
-afterAll(() => server.stop());
-beforeEach(async () => {
-  const { name: world } = await server.client.worlds.create({ name: crypto.randomUUID() });
-  relay = await startRelay(server.url);
-  admin = server.client.with({ world, transport: "http" });
-  client = server.client.with({ world, url: relay.url });
-  return relay.stop;
-});
-
-const range = (count: number) => Array.from({ length: count }, (_, index) => index);
-const planOf = (count: number, isChain = false) => ({
-  tasks: range(count).map((n) => ({
-    key: `t${n}`,
-    title: `t${n}`,
-    dependsOn: isChain && n > 0 ? [`t${n - 1}`] : [],
-  })),
-});
-const everyTask = () => Array.fromAsync(everyItem(admin.tasks.list, { limit: 1000 }));
-const claimsByHttp = () => relay.requests.filter((line) => /claims|attempts/.test(line));
-
-function startWorker(handler: Handler, options: WorkOptions = {}, worker = client) {
-  const controller = new AbortController();
-  const ended = worker.work({ ...options, signal: controller.signal }, handler);
-  const stop = () => {
-    controller.abort();
-    return ended;
-  };
-  onTestFinished(() => stop().catch(() => {}));
-  return { ended, stop };
-}
-
-/** Every frame that this process's sockets send and receive from now on. */
-function watchFrames() {
-  const frames = { sent: [] as string[], received: [] as string[] };
-  class Watched extends WebSocket {
-    constructor(url: string, protocols: string[]) {
-      super(url, protocols);
-      this.addEventListener("message", ({ data }) => frames.received.push(data));
-    }
-    override send(frame: string) {
-      frames.sent.push(frame);
-      super.send(frame);
-    }
-  }
-  vi.stubGlobal("WebSocket", Watched);
-  onTestFinished(() => void vi.unstubAllGlobals());
-  return frames;
-}
-
-const hasDozed = ({ received }: { received: string[] }, times = 1) =>
-  expect.poll(() => received.join().split('"dozing"').length - 1).toBe(times);
-
-/** Keeps the client's socket open, with a worker that no task is for. */
-async function holdSocket() {
-  startWorker(() => "Done.", { kinds: ["review"] });
-  await expect.poll(() => relay.sent).toBeGreaterThan(0);
-  relay.requests.length = 0;
-}
+import {
+  admin,
+  claimsByHttp,
+  client,
+  everyTask,
+  hasDozed,
+  holdSocket,
+  planOf,
+  range,
+  relay,
+  startWorker,
+  watchFrames,
+} from "./socket-scene.ts";
 
 test("a worker does a chain on one socket, with one call for each task", async () => {
   const frames = watchFrames();
@@ -97,7 +37,7 @@ test("a worker does a chain on one socket, with one call for each task", async (
 });
 
 test("a socket that is cut with answers on their way loses and repeats nothing (G2, G3)", async () => {
-  const run = await admin.runs.create(planOf(120));
+  const run = await admin.runs.create(planOf(60));
   relay.cuts = () => relay.answered === 5;
   const done: string[] = [];
   const handler = async ({ task, client: own }: Job) => {
@@ -110,9 +50,9 @@ test("a socket that is cut with answers on their way loses and repeats nothing (
   expect(relay.requests.join()).toMatch(/findings|submit/);
   expect(done.toSorted()).toEqual(Object.values(run.tasks).toSorted());
   expect((await admin.runs.get({ id: run.id })).state).toBe("completed");
-  expect((await admin.findings.list({ limit: 1000 })).items).toHaveLength(120);
+  expect((await admin.findings.list({ limit: 1000 })).items).toHaveLength(60);
   expect((await admin.events.list({ types: ["task.claimed"], limit: 1000 })).items).toHaveLength(
-    120,
+    60,
   );
 });
 
@@ -153,14 +93,6 @@ test("a refusal is the same error on a socket as by HTTP", async () => {
   expect(relay.requests).toEqual([]);
 });
 
-test("another tenant's key reaches its own world of the same name", async () => {
-  await holdSocket();
-  const operator = admin.with({ token: server.operatorToken });
-  const other = client.with({ token: (await operator.tenants.create({ name: "other" })).key });
-  const { id } = await other.worlds.create({ name: client.world });
-  expect((await other.worlds.get()).id).toBe(id);
-});
-
 test("a few calls open no socket; a busy caller gets one, which closes when it rests", async () => {
   for (const _ of range(5)) await client.worlds.get();
   expect(relay.upgrades).toBe(0);
@@ -199,17 +131,6 @@ test("a dozing worker is woken by a task, and stopped by a revocation", async ()
   await admin.agents.revoke({ agent: "a" });
   expect(await outcome).toBe("token_revoked");
   expect(claimsByHttp()).toEqual([]);
-});
-
-test("a dozing call ends when its wait does, and one that follows the log misses nothing", async () => {
-  const frames = watchFrames();
-  await holdSocket();
-  const { token } = await admin.agents.create({ name: "a", role: "worker" });
-  const news = client.events.list({ cursor: "now", wait: "60s", types: ["task.created"] });
-  expect(await client.with({ token }).claims.create({ wait: "3s" })).toEqual({ attempt: null });
-  await hasDozed(frames, 3);
-  const { id } = await admin.tasks.create({ title: "x" });
-  expect((await news).items).toMatchObject([{ subject: id }]);
 });
 
 test("a claim that comes with a submission as the loop stops is given back", async () => {

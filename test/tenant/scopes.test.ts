@@ -51,7 +51,7 @@ test("over the whole catalogue, a scoped key is let in only where its scope allo
 
   const reading = await reach({ readOnly: true });
   const posts = reading.filter((name) => catalogue[name].method !== "GET");
-  expect(posts.sort()).toEqual(["links.create", "plans.expand", "tickets.create"]);
+  expect(posts.sort()).toEqual(["calls.batch", "links.create", "plans.expand", "tickets.create"]);
   expect(but(reading).filter((name) => catalogue[name].method === "GET")).toEqual([]);
   expect(await reach({ world: "main", readOnly: true })).toEqual(
     reading.filter((name) => ofWorld.includes(name)),

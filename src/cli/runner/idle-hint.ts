@@ -8,7 +8,8 @@ import { counted, shellWords } from "../terminal/text.ts";
 
 const FIRST_LOOK_MS = 1000;
 /** Looks grow rarer, since a world may have many idle workers. */
-const RAREST_LOOK_MS = 30_000;
+/** Each look wakes the world, which could sleep while the worker dozes. */
+const RAREST_LOOK_MS = 3_600_000;
 const NEEDS_SHOWN = 5;
 const TASKS_LOOKED_AT = 100;
 

@@ -126,7 +126,7 @@ export class CallSocket {
     try {
       const frame: WorldFrame = JSON.parse(String(data));
       if (frame.type === "answers") for (const answer of frame.answers) this.#take(answer);
-      if (frame.type === "nudge")
+      if (frame.type === "stir")
         for (const trip of this.#trips.values()) if (trip.isDozing) this.#resend(trip);
     } catch {
       this.#end(true);

@@ -7,7 +7,7 @@ import { SILENCE_MS } from "../transport.ts";
 /** Even a call that may doze on asks again this often, which keeps its socket within its life. */
 const LONGEST_DOZE_MS = toMs("1h");
 
-/** Those whose empty answer stays true until they are nudged. A record may change in other ways. */
+/** Those whose empty answer stays true until they are stirred. A record may change in other ways. */
 const STAYS_EMPTY: OperationName[] = ["claims.create", "messages.inbox", "events.list"];
 
 /** A character takes up to three bytes, and the frame has a little of its own. */

@@ -6,7 +6,15 @@ import { catalogue } from "../../protocol/catalogue.ts";
 import { openCallSocket, sendBatch } from "../../service/frames.ts";
 import { authenticate, type Session } from "../../service/session.ts";
 import { SAFE_HEADERS } from "./replies.ts";
-import { bearerToken, bodyOf, bytesOf, envelopeOf, pathValues, textOf } from "./requests.ts";
+import {
+  bearerToken,
+  bodyOf,
+  bytesOf,
+  checkNoQuery,
+  envelopeOf,
+  pathValues,
+  textOf,
+} from "./requests.ts";
 
 const protocolsOf = ({ headers }: Request) =>
   (headers.get("sec-websocket-protocol") ?? "").split(",").map((one) => one.trim());
@@ -31,7 +39,8 @@ export async function serveSocket(context: Context<{ Bindings: Bindings }>): Pro
 }
 
 /** The world parses the body, call by call. */
-export async function serveBatch(session: Session, request: Request): Promise<Response> {
+export async function serveBatch(session: Session, request: Request, url: URL): Promise<Response> {
+  checkNoQuery(url);
   const text = textOf(await bytesOf(bodyOf(request), "requestBytes"));
   const headers = { ...SAFE_HEADERS, "content-type": "application/json" };
   return new Response(await sendBatch(session, bearerToken(request), text), { headers });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
+import { SOCKET_PATH } from "../../protocol/calls.ts";
 import { catalogue, type OperationName, operationNames } from "../../protocol/catalogue.ts";
 import { fieldsOf } from "../../protocol/fields.ts";
 import { hasJsonBody, isWrite, type Operation, pathFields } from "../../protocol/operation.ts";
@@ -11,6 +12,13 @@ type Schemas = Record<string, unknown>;
 
 const TEXT = { type: "string" };
 const BYTES = { "application/octet-stream": { schema: { type: "string", format: "binary" } } };
+
+const SOCKET = {
+  operationId: "socket",
+  summary: "Open a WebSocket, whose frames carry calls and answers as `calls.batch` has them.",
+  parameters: [{ name: "world", in: "path", required: true, schema: TEXT }],
+  responses: { 101: { description: "It is open." } },
+};
 
 let document: object | undefined;
 
@@ -31,6 +39,7 @@ function build(): object {
   });
   paths["/healthz"] = open("health", "Whether the service is up and has its secrets.");
   paths["/openapi.json"] = open("openapi", "This document.");
+  paths[SOCKET_PATH] = { get: SOCKET };
   paths[TRIGGER_PATH] = { post: describeDelivery(schemas) };
   return {
     openapi: "3.1.0",

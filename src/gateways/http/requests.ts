@@ -83,20 +83,20 @@ export function bodyOf(request: Request): Body {
 /** An operation's whole input: the path's fields, with the JSON body or else the query. */
 export async function inputOf(operation: Operation, request: Request, url: URL, inPath: Fields) {
   const isJson = hasJsonBody(operation);
-  const [stray] = isJson ? url.searchParams.keys() : [];
-  if (stray !== undefined) {
-    refuseField(
-      "invalid_input",
-      stray.slice(0, limits.nameChars),
-      "is in the query; this route takes its fields in a JSON body",
-    );
-  }
+  if (isJson) checkNoQuery(url);
   const fields = isJson ? await jsonBody(operation, bodyOf(request)) : queryOf(operation, url);
   const repeated = Object.keys(inPath).find(
     (field) => field in fields && fields[field] !== inPath[field],
   );
   if (repeated) refuseField("invalid_input", repeated, "is given by the route; leave it out");
   return { ...fields, ...inPath };
+}
+
+export function checkNoQuery(url: URL): void {
+  const [stray] = url.searchParams.keys();
+  if (stray === undefined) return;
+  const message = "is in the query; this route takes its fields in a JSON body";
+  refuseField("invalid_input", stray.slice(0, limits.nameChars), message);
 }
 
 function queryOf(operation: Operation, url: URL): Fields {

@@ -33,7 +33,7 @@ export async function serve(
     idempotencyKey: header(request, "Idempotency-Key", limits.idempotencyKeyChars),
   };
   const session = await sessionOf(envelope, request, url);
-  if (name === "calls.batch") return serveBatch(session, request);
+  if (name === "calls.batch") return serveBatch(session, request, url);
   const input = await inputOf(operation, request, url, inPath);
 
   if (operation.bytes === "request") return upload(session, request, input);

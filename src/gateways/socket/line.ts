@@ -7,15 +7,15 @@ import { limits } from "../../protocol/limits.ts";
 import { answerAll, asksToWait, type Channel, type Passenger } from "./answering.ts";
 import { type Arrival, readFrame } from "./frames.ts";
 
-const NUDGE = JSON.stringify({ type: "nudge" });
+const STIR = JSON.stringify({ type: "stir" });
 
 /** A call that may wait. */
 interface Wait {
   cancel: AbortController;
   /** The id under which the world parks it. */
   waitId?: string | undefined;
-  /** Set once it has been handed back, with how many nudges the socket had had by then. */
-  handedBack?: { resume: object; nudges: number };
+  /** Set once it has been handed back, with how many stirs the socket had had by then. */
+  handedBack?: { resume: object; stirs: number };
 }
 
 /** Answers the calls of one socket. */
@@ -32,7 +32,7 @@ export class SocketLine implements Line {
   #ready: string[] = [];
   #readyChars = 0;
   #flushing: ReturnType<typeof setTimeout> | undefined;
-  #nudges = 0;
+  #stirs = 0;
 
   constructor(env: Bindings, venue: Venue, world: OwnWorld, send: (frame: string) => void) {
     this.#channel = { env, venue, method: "GET", route: SOCKET_PATH };
@@ -51,15 +51,15 @@ export class SocketLine implements Line {
   doze(): string[] {
     return [...this.#waits.values()].flatMap((wait) => {
       const notYet = wait.waitId === undefined ? undefined : this.#world.handBack(wait.waitId);
-      if (notYet) wait.handedBack = { resume: notYet.resume, nudges: this.#nudges };
+      if (notYet) wait.handedBack = { resume: notYet.resume, stirs: this.#stirs };
       return notYet?.topics ?? [];
     });
   }
 
-  nudge(): void {
-    this.#nudges++;
+  stir(): void {
+    this.#stirs++;
     this.#flush();
-    this.#send(NUDGE);
+    this.#send(STIR);
   }
 
   end(): void {
@@ -101,8 +101,8 @@ export class SocketLine implements Line {
     this.#ready.push(text);
     this.#readyChars += text.length;
 
-    // A nudge that overtook this answer would mean nothing to the client.
-    if (handedBack && handedBack.nudges < this.#nudges) this.nudge();
+    // A stir that overtook this answer would mean nothing to the client.
+    if (handedBack && handedBack.stirs < this.#stirs) this.stir();
     else if (this.#inFlight === this.#withWorld) this.#flush();
     else this.#flushing ??= setTimeout(() => this.#flush(), 0);
   }
