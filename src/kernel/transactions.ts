@@ -51,7 +51,7 @@ export class Transactions {
     } catch (error) {
       const undone = this.#journal?.splice(written) ?? [];
       if (isBare && undone.length > 0) this.#isSpoilt = true;
-      if (!isBare || this.#isSpoilt) this.#database.forget();
+      this.#database.forget();
       throw error;
     } finally {
       this.#skipsSavepoint = isBare;

@@ -1,6 +1,6 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { sqlOn } from "../../src/kernel/sql.ts";
 import { newWorld, planOf, range } from "../harness.ts";
