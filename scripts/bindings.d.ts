@@ -1,0 +1,1 @@
+export function workerOptions(wrangler: object): { name: string; bindings: Record<string, string> };
