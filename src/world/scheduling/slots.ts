@@ -50,9 +50,10 @@ export function liveAttempts(
   executor: string | null,
   foldedRole: string | null,
 ): number {
+  // Only a plain equality lets the index skip other members' attempts.
   const query = `SELECT count(*) AS count FROM attempts INDEXED BY attempts_live
-    WHERE ended_at IS NULL AND executor != 'world' AND executor = coalesce(?, executor) AND folded_role = coalesce(?, folded_role)`;
-  return world.sql.one<{ count: number }>(query, executor, foldedRole).count;
+    WHERE ended_at IS NULL AND executor ${executor === null ? "!=" : "="} ? AND folded_role = coalesce(?, folded_role)`;
+  return world.sql.one<{ count: number }>(query, executor ?? "world", foldedRole).count;
 }
 
 // A role's hold is its timer: it lasts for as long as that has not fired.
