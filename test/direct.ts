@@ -13,6 +13,7 @@ export function callsAs(world, { token }) {
           credential,
           operation,
           rule: operation,
+          attempt: operation.startsWith("attempts.") ? input.id : undefined,
           input: catalogue[operation].input.parse(input),
         });
       const answers = await Promise.all(inputs.map(call));

@@ -1,0 +1,67 @@
+import { beforeAll, expect, test } from "vitest";
+import { hotStatements } from "./counting/operations.ts";
+import { planFaults } from "./counting/plans.ts";
+import { worldOf } from "./counting/worlds.ts";
+
+/** The most rows that each may read, and write. Setting the alarm is billed as one more. */
+const CEILINGS = {
+  waking: [13, 0],
+  create: [31, 15],
+  claim: [45, 11],
+  "empty claim": [13, 0],
+  heartbeat: [17, 1],
+  submit: [62, 11],
+  "task get": [16, 0],
+  "submit, freeing a dependant": [77, 22],
+  "run get": [13, 0],
+  send: [32, 9],
+  inbox: [16, 0],
+  ack: [17, 2],
+  "state set": [30, 5],
+  "state get": [14, 0],
+  "page of 10 events": [26, 0],
+  "alarm, with nothing due": [5, 0],
+  "alarm, ending a lease": [33, 10],
+};
+
+const [SMALL, LARGE] = [2, 150];
+
+function rowsOf(statements) {
+  const total = (count) => statements.reduce((sum, statement) => sum + statement[count], 0);
+  return { read: total("read"), written: total("written") };
+}
+
+let small = {};
+let large = {};
+beforeAll(async () => {
+  small = await hotStatements(await worldOf(SMALL));
+  large = await hotStatements(await worldOf(LARGE));
+  expect(Object.keys(large)).toEqual(Object.keys(CEILINGS));
+});
+
+test.for(Object.entries(CEILINGS))(
+  "%s costs the same few rows whatever the history and the backlog, and scans nothing (G12)",
+  ([name, [mostRead, mostWritten]]) => {
+    const rows = rowsOf(large[name]);
+    expect(rows.read).toBeGreaterThan(0);
+    expect.soft(rows).toEqual(rowsOf(small[name]));
+    expect.soft(rows.read, "rows read").toBeLessThanOrEqual(mostRead);
+    expect.soft(rows.written, "rows written").toBeLessThanOrEqual(mostWritten);
+    expect.soft(planFaults(large[name])).toEqual([]);
+  },
+);
+
+test("without its indexes, a world fails both the count and the plans", async () => {
+  const world = await worldOf(20);
+  await world.query("DROP INDEX edges_dependency; DROP INDEX timers_due");
+  const name = "submit, freeing a dependant";
+  const { [name]: statements } = await hotStatements(world);
+
+  expect(rowsOf(statements).read).toBeGreaterThan(rowsOf(large[name]).read + 20);
+  expect(planFaults(statements)).toEqual(
+    expect.arrayContaining([
+      expect.stringMatching(/^SCAN edges/),
+      expect.stringMatching(/^USE TEMP B-TREE/),
+    ]),
+  );
+});
