@@ -36,8 +36,8 @@ export class WorldShell extends Movable {
   readonly #callSockets: CallSockets;
   readonly #gateway: FrameGateway;
   readonly #itself: Callee = {
-    call: (call) => this.call(call),
-    abandon: async (waitId) => this.abandon(waitId),
+    call: (call) => this.#call(call),
+    abandon: async (waitId) => this.host.abandon(waitId),
   };
   protected readonly keeper: Keeper;
 
@@ -83,6 +83,10 @@ export class WorldShell extends Movable {
   }
 
   override call(call: Call): Promise<Answer<unknown>> {
+    return this.#call(call);
+  }
+
+  #call(call: Call): Promise<Answer<unknown>> {
     return call.rule === "exports.create" ? this.#export(call) : super.call(call);
   }
 

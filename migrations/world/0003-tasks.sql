@@ -1,7 +1,7 @@
--- What belongs to a run and not to its root task, whose id it shares.
+-- What belongs to a run and not to its root task. It shares the root's id and seq, and is found by those.
 CREATE TABLE runs (
   seq INTEGER PRIMARY KEY,
-  id TEXT NOT NULL UNIQUE,
+  id TEXT NOT NULL,
   key TEXT,
   folded_key TEXT,
   fingerprint TEXT,
@@ -121,7 +121,10 @@ CREATE TABLE tasks (
   CONSTRAINT counts_are_counts CHECK (open_dependencies >= 0 AND open_children >= 0)
 ) STRICT;
 CREATE INDEX tasks_run ON tasks (run);
-CREATE INDEX tasks_state ON tasks (state);
+-- Running tasks are found by their live attempts, which saves each claim a row.
+CREATE INDEX tasks_state ON tasks (state) WHERE state != 'running';
+CREATE INDEX tasks_keyed ON tasks (concurrency_key)
+  WHERE concurrency_key IS NOT NULL AND state = 'running';
 CREATE INDEX tasks_due ON tasks (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX tasks_kind ON tasks (kind, state) WHERE kind != 'work';
 CREATE UNIQUE INDEX tasks_key ON tasks (run, folded_key) WHERE parent IS NOT NULL;

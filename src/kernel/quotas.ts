@@ -21,6 +21,7 @@ export interface Gauge {
 const UNTIMED_RETRY_MS = toMs("1h");
 
 export function gaugesOf(step: Step, account: string, quota: Quota, storedBytes: () => number) {
+  if (quota.storedBytes === undefined && !quota.perDay && !quota.perMonth) return [];
   const now = new Date(step.now);
   const [year, month] = [now.getUTCFullYear(), now.getUTCMonth()];
   const periods = [

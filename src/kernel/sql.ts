@@ -17,8 +17,8 @@ export interface Sql {
    * but by `update`. The row is shared, so it must not be changed.
    */
   row<Row>(table: string, query: string, id: string): Row | undefined;
-  /** Sets some columns of the row with this id, and saves reading it again. */
-  update(table: string, id: string, changes: Record<string, SqlValue>): void;
+  /** Sets some columns of the row with this id, and saves reading it again. `where` binds the id. */
+  update(table: string, id: string, changes: Record<string, SqlValue>, where?: string): void;
   /** As `row`, for anything else that depends on `table` alone. */
   kept<Value>(table: string, key: string, read: () => Value): Value;
   /** Lets a commit ask once about a feature that is not in use, and not once for each call. */
@@ -79,8 +79,8 @@ export function sqlOn(storage: SqlStorage): Sql {
       const read = () => onlyRowOf(query, sql.exec(query, id));
       return (transactions.isOpen ? kept.row(table, id, query, read) : read()) as Row | undefined;
     },
-    update(table, id, changes) {
-      const query = `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE id = ?`;
+    update(table, id, changes, where = "id = ?") {
+      const query = `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE ${where}`;
       write(query, [...Object.values(changes), id]);
       kept.change(table, id, changes);
     },

@@ -56,8 +56,8 @@ export function checkOpenTo(caller: Caller, { operation, rule }: Call): void {
 /** In a query, the partner's run that has the task whose id is `task`, if a partner's has. */
 export const partnerRunQuery = (task: string) =>
   `SELECT coalesce(root.origin, root.id) AS run FROM tasks AS own
-   CROSS JOIN runs ON runs.id = own.run AND partner IS NOT NULL
-   CROSS JOIN tasks AS root ON root.id = own.run WHERE own.id = ${task}`;
+   CROSS JOIN tasks AS root ON root.id = own.run
+   CROSS JOIN runs ON runs.seq = root.seq AND partner IS NOT NULL WHERE own.id = ${task}`;
 
 /** The partner's run that a task or a run is part of, if it is a partner's. */
 export function partnerRunOf(step: Step, id: string): string | undefined {

@@ -1,6 +1,7 @@
 import type { WorldRuleName } from "../kernel/call.ts";
 import { listArtifacts, listVersions, openDownload } from "./artifacts/reading.ts";
 import { openUpload, sweepUpload, transferArtifact } from "./artifacts/writing.ts";
+import { lookAtClocks } from "./attempts/clocks.ts";
 import { endBackoff } from "./attempts/failures.ts";
 import { appendLog, listLog } from "./attempts/logs.ts";
 import { claimWithBrief, getBrief } from "./brief/briefing.ts";
@@ -83,7 +84,6 @@ import {
 } from "./schedules/commands.ts";
 import { checkTaken, ringSchedule } from "./schedules/firing.ts";
 import { releaseFirst } from "./scheduling/admission.ts";
-import { lookAtClocks } from "./scheduling/clocks.ts";
 import { preempt } from "./scheduling/preemption.ts";
 import { indexBatch } from "./search/following.ts";
 import { search } from "./search/searching.ts";

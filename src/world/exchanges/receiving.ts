@@ -17,7 +17,7 @@ import type { PartnerRow, PartnerRule } from "../partners/rows.ts";
 import { startAttempt } from "../scheduling/claims.ts";
 import { rescope } from "../sharing/long-text.ts";
 import { endAttempt } from "../tasks/attempts.ts";
-import { taskRow } from "../tasks/rows.ts";
+import { changeRun, taskRow } from "../tasks/rows.ts";
 import { accept } from "../verification/accepting.ts";
 import { contentsOf, keep, wordsOf } from "./contents.ts";
 import { addPush } from "./pushes.ts";
@@ -92,7 +92,7 @@ function start(world: World, partner: PartnerRow, skill: Skill, input: Sending):
   });
   for (const { ref } of contents.files) if (ref) rescope(world, ref, [`run:${run}`]);
 
-  world.sql.run("UPDATE runs SET partner = ?, hops = ? WHERE id = ?", partner.id, hops, run);
+  changeRun(world, run, { partner: partner.id, hops });
   const counted = "UPDATE partners SET tasks = tasks + 1, open_tasks = open_tasks + 1 WHERE id = ?";
   world.sql.run(counted, partner.id);
   const exchange = world.sql.one<ExchangeRow>(

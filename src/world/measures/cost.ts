@@ -11,8 +11,8 @@ type Totals = Pick<RunRow, "usage">;
 
 export function costIn(world: World, { run, tasks, attempts, cut }: Extent): Measures["cost"] {
   const rows = world.sql.all<Totals>(
-    `SELECT usage FROM runs WHERE ${run ? "id = ?1" : "?1 IS NULL"} ORDER BY seq DESC LIMIT ?2`,
-    run?.id ?? null,
+    `SELECT usage FROM runs WHERE ${run ? "seq = ?1" : "?1 IS NULL"} ORDER BY seq DESC LIMIT ?2`,
+    run?.seq ?? null,
     limits.measuredTasks + 1,
   );
   const runs = atMost(rows, limits.measuredTasks, cut, "runs");

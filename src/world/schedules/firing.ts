@@ -11,7 +11,7 @@ import { sleepOf, wake } from "../sleep/wakes.ts";
 import { firingReason } from "../sleep/work.ts";
 import { firingOf, type StoredFiring } from "../tasks/firings.ts";
 import { noteTold } from "../tasks/nudges.ts";
-import { taskRow } from "../tasks/rows.ts";
+import { changeRun, taskRow } from "../tasks/rows.ts";
 import { checkRoomInSeries, liveRunsIn } from "../tasks/series.ts";
 import { stopOver } from "../tasks/stopping.ts";
 import { emitOnSchedule, type ScheduleRow, setNext, termsOf, timingOf } from "./rows.ts";
@@ -91,7 +91,7 @@ export function fire(
     missed,
     previous: row.last_run,
   };
-  world.sql.run("UPDATE runs SET firing = ? WHERE id = ?", JSON.stringify(firing), run);
+  changeRun(world, run, { firing: JSON.stringify(firing) });
   world.sql.run(
     "UPDATE schedules SET firings = firings + 1, last_run = ?, last_error = NULL WHERE id = ?",
     run,

@@ -1,7 +1,7 @@
 import { toMs } from "../../protocol/durations.ts";
 import type { World } from "../context.ts";
 import { roleAt } from "../tasks/addressing.ts";
-import { guardsOf, type TaskRow } from "../tasks/rows.ts";
+import { guardsOf, RUNNING, type TaskRow } from "../tasks/rows.ts";
 import { markBlocked, settle } from "../tasks/states.ts";
 import { admit, obstacleTo } from "./admission.ts";
 import { closureFor } from "./slots.ts";
@@ -27,7 +27,7 @@ export function blockUnclaimed(world: World, task: TaskRow): void {
 }
 
 function isServed({ sql }: World, { queue }: TaskRow): boolean {
-  const query = "SELECT 1 FROM tasks WHERE state = 'running' AND queue = ? LIMIT 1";
+  const query = `SELECT 1 FROM ${RUNNING} WHERE queue = ? LIMIT 1`;
   return sql.first(query, queue) !== undefined;
 }
 

@@ -4,7 +4,7 @@ import { emit } from "../log/append.ts";
 import { worldFor } from "../members/charter.ts";
 import { endRoleHolds } from "../scheduling/slots.ts";
 import { interrupt } from "../tasks/interrupting.ts";
-import { taskRow } from "../tasks/rows.ts";
+import { RUNNING, taskRow } from "../tasks/rows.ts";
 
 /** Nothing ends and nothing is lost: tasks go back to their queues, and wait there. */
 export const stopWorld: Rule<"worlds.stop"> = (world, caller, input) => {
@@ -21,7 +21,7 @@ export const stopWorld: Rule<"worlds.stop"> = (world, caller, input) => {
     at,
   } as const;
   for (const { id } of world.sql.all<{ id: string }>(
-    "SELECT id FROM tasks WHERE state = 'running' AND kind != 'room'",
+    `SELECT tasks.id FROM ${RUNNING} WHERE kind != 'room' ORDER BY seq`,
   )) {
     interrupt(world, taskRow(world, id), interruption);
   }

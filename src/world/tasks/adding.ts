@@ -25,7 +25,15 @@ import {
 } from "./edges.ts";
 import { addTasks, unknownTask } from "./growing.ts";
 import { countSuccessor } from "./quorums.ts";
-import { namedTask, policyOf, type TaskRow, taskRow, visibleTask } from "./rows.ts";
+import {
+  changeRun,
+  namedRun,
+  namedTask,
+  policyOf,
+  type TaskRow,
+  taskRow,
+  visibleTask,
+} from "./rows.ts";
 import { storeRun } from "./runs.ts";
 import { sealingPanel } from "./seats.ts";
 import { settle } from "./states.ts";
@@ -122,9 +130,9 @@ function replaceable(world: World, caller: Caller, parent: TaskRow, id: string):
 /** The task no longer counts toward its parent's end, and its successor gives any result that it was to. */
 export function markReplaced(world: World, task: TaskRow, successor: string): void {
   world.sql.run("UPDATE tasks SET replaced_by = ? WHERE id = ?", successor, task.id);
-  const query = `UPDATE runs SET result_from = ?1
-    WHERE id = (SELECT run FROM tasks WHERE id = ?1) AND result_from = ?2`;
-  world.sql.run(query, successor, task.id);
+  const { run } = taskRow(world, successor);
+  if (namedRun(world, run).result_from === task.id)
+    changeRun(world, run, { result_from: successor });
   if (task.kind !== "group") emitOn(world, task, "task.retried", { by: successor });
   countSuccessor(world, task, taskRow(world, successor));
   if (sealingPanel(world, task) === undefined) return;

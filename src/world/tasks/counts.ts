@@ -1,6 +1,6 @@
 import type { Step } from "../../kernel/step.ts";
 import { type Run, type TaskState, taskState } from "../../protocol/records/tasks.ts";
-import { namedRun, type RunRow, type TaskRow } from "./rows.ts";
+import { changeRun, namedRun, type RunRow, type TaskRow } from "./rows.ts";
 
 type Counts = Partial<Record<TaskState, number>>;
 
@@ -10,7 +10,7 @@ export function recount(step: Step, task: TaskRow, from: TaskState | null, to: T
   const counts: Counts = JSON.parse(namedRun(step, task.run).counts);
   if (from !== null) counts[from] = (counts[from] ?? 0) - 1;
   counts[to] = (counts[to] ?? 0) + 1;
-  step.sql.update("runs", task.run, { counts: JSON.stringify(counts) });
+  changeRun(step, task.run, { counts: JSON.stringify(counts) });
 }
 
 export function countsOf(run: RunRow, root: TaskRow): Run["counts"] {

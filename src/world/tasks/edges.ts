@@ -5,7 +5,7 @@ import { foldName } from "../../protocol/names.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import { type Seal, stillSealed } from "../seals.ts";
 import { findCycle, refuseCycle } from "./cycles.ts";
-import { findTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
+import { changeRun, findTask, namedRun, policyOf, type TaskRow, taskRow } from "./rows.ts";
 import { sealAbove, sealingPanel } from "./seats.ts";
 
 export interface Edge {
@@ -64,9 +64,9 @@ export function edgesOf(step: Step, dependant: string): { dependency: string; op
 
 export function countEdgesIn(step: Step, run: string, count: number): void {
   if (count === 0) return;
-  const query =
-    "UPDATE runs SET edge_count = edge_count + ? WHERE id = ? RETURNING edge_count AS total";
-  if (step.sql.one<{ total: number }>(query, count, run).total <= limits.edgesPerRun) return;
+  const total = namedRun(step, run).edge_count + count;
+  changeRun(step, run, { edge_count: total });
+  if (total <= limits.edgesPerRun) return;
   const detail = `The run would have over ${limits.edgesPerRun} dependencies. Start another.`;
   refuse("limit_reached", detail, overLimit("edgesPerRun"));
 }

@@ -19,7 +19,7 @@ import {
   taskByKey,
 } from "./edges.ts";
 import { shortOfQuorum } from "./quorums.ts";
-import { type TaskRow, taskRow } from "./rows.ts";
+import { changeRun, namedRun, type TaskRow, taskRow } from "./rows.ts";
 import { settleUnlessHeld } from "./states.ts";
 import { stop } from "./stopping.ts";
 import { isOptional, storeTask } from "./storing.ts";
@@ -97,9 +97,8 @@ export function addErrand(
 
 /** Recovery work, which the world itself adds, is let past the limits: it is bounded by what failed. */
 function countIn(world: World, parent: TaskRow, count: number): void {
-  const query =
-    "UPDATE runs SET task_count = task_count + ? WHERE id = ? RETURNING task_count AS total";
-  const { total } = world.sql.one<{ total: number }>(query, count, parent.run);
+  const total = namedRun(world, parent.run).task_count + count;
+  changeRun(world, parent.run, { task_count: total });
   if (world.agency.actor === "world") return;
   const {
     depth = limits.taskDepth,

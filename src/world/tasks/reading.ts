@@ -12,6 +12,7 @@ import {
   type AttemptRow,
   knowsOf,
   namedTask,
+  RUNNING,
   type RunRow,
   type TaskRow,
   visibleRun,
@@ -107,9 +108,13 @@ function tasksAfter(
       WHERE kind != 'work' AND kind = ? AND state = ? AND seq > ? ORDER BY seq LIMIT ?`;
     return world.sql.all(query, kind, state, after, count);
   }
+  if (state === "running") {
+    const query = `SELECT seq, tasks.id, kind FROM ${RUNNING} WHERE seq > ? ORDER BY seq LIMIT ?`;
+    return world.sql.all(query, after, count);
+  }
   if (state !== undefined) {
-    const query =
-      "SELECT seq, id, kind FROM tasks WHERE state = ? AND seq > ? ORDER BY seq LIMIT ?";
+    const query = `SELECT seq, id, kind FROM tasks INDEXED BY tasks_state
+      WHERE state != 'running' AND state = ? AND seq > ? ORDER BY seq LIMIT ?`;
     return world.sql.all(query, state, after, count);
   }
   return world.sql.all(

@@ -243,8 +243,16 @@ export interface RunRow {
   metadata: string | null;
 }
 
+/** A run has no index of its own: it is found by its root. */
+const OF_RUN = "seq = (SELECT seq FROM tasks WHERE id = ?)";
+const RUN_BY_ID = `SELECT * FROM runs WHERE ${OF_RUN}`;
+
+export function changeRun(step: Step, id: string, changes: Partial<RunRow>): void {
+  step.sql.update("runs", id, changes, OF_RUN);
+}
+
 export function namedRun(step: Step, id: string): RunRow {
-  const run = step.sql.row<RunRow>("runs", "SELECT * FROM runs WHERE id = ?", id);
+  const run = step.sql.row<RunRow>("runs", RUN_BY_ID, id);
   return run ?? refuseRun(id, findTask(step, id));
 }
 
@@ -257,3 +265,7 @@ function refuseRun(id: string, task?: TaskRow): never {
   const fix = task ? `That is a task of the run ${task.run}.` : "List the runs for their ids.";
   refuse("not_found", `There is no run ${quote(id)}. ${fix}`);
 }
+
+/** In a query, the running tasks. */
+export const RUNNING = `attempts INDEXED BY attempts_live
+  CROSS JOIN tasks ON tasks.id = attempts.task AND attempts.ended_at IS NULL`;

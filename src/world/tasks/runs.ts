@@ -2,7 +2,7 @@ import { foldName } from "../../protocol/names.ts";
 import type { World } from "../context.ts";
 import { emit, lastSeq } from "../log/append.ts";
 import type { Draft } from "./drafts.ts";
-import { type TaskRow, taskRow } from "./rows.ts";
+import { changeRun, namedRun, type TaskRow, taskRow } from "./rows.ts";
 import { storeTask } from "./storing.ts";
 import { traceToStart } from "./traces.ts";
 
@@ -15,21 +15,20 @@ interface NewRun {
   tasks: number;
 }
 
-/** What carries on a partner's run is for that partner too. */
-const SAME_PARTNER = `UPDATE runs SET (partner, hops) = (first.partner, first.hops)
-  FROM runs AS first WHERE first.id = ? AND first.partner IS NOT NULL AND runs.id = ?`;
-
-/** Stores a run with its root: a group, whose tasks are added next, or its one task. */
+/** Stores a run with its root, which takes the next seq: a group, whose tasks are added next, or its one task. */
 export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
   const isGroup = root.kind === "group";
   const id = world.newId(isGroup ? "r" : "t");
   const folded = (text: string | undefined) => (text === undefined ? null : foldName(text));
   const first = root.cloneOf?.id ?? root.origin;
   const trace = traceToStart(world, first);
+  // What carries on a partner's run is for that partner too.
+  const earlier = first === undefined ? undefined : namedRun(world, taskRow(world, first).run);
+  const sequel = earlier?.id === first && earlier?.partner ? earlier : undefined;
   world.sql.run(
-    `INSERT INTO runs (id, key, folded_key, fingerprint, series, folded_series, live_in, result_from,
-       task_count, edge_count, events_after, trace, metadata)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?)`,
+    `INSERT INTO runs (seq, id, key, folded_key, fingerprint, series, folded_series, live_in, result_from,
+       task_count, edge_count, events_after, trace, metadata, partner, hops)
+     VALUES ((SELECT coalesce(max(seq), 0) + 1 FROM tasks), ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)`,
     id,
     run.key ?? null,
     folded(run.key),
@@ -42,8 +41,9 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
     lastSeq(world),
     trace ? JSON.stringify(trace) : null,
     run.metadata ? JSON.stringify(run.metadata) : null,
+    sequel?.partner ?? null,
+    sequel?.hops ?? 0,
   );
-  if (first !== undefined) world.sql.run(SAME_PARTNER, first, id);
   if (root.topology) world.sql.run("INSERT INTO topologies (run) VALUES (?)", id);
   emit(world, "run.started", id, { run: id, data: { tasks: run.tasks } });
   storeTask(world, root, id, undefined, []);
@@ -52,7 +52,7 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
 
 /** The task that gives a run its result, if it merges others, may use the run's reserve. */
 export function takeResultFrom(world: World, run: string, task: string): void {
-  world.sql.run("UPDATE runs SET result_from = ? WHERE id = ?", task, run);
+  changeRun(world, run, { result_from: task });
   world.sql.run(
     "UPDATE tasks SET may_use_reserve = 1 WHERE id = ?1 AND EXISTS (SELECT 1 FROM edges WHERE dependant = ?1)",
     task,

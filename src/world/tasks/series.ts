@@ -5,7 +5,7 @@ import { foldName } from "../../protocol/names.ts";
 import type { Caller, World } from "../context.ts";
 import { checkSteers } from "./addressing.ts";
 import { releaseAll, seriesHold } from "./holds.ts";
-import { namedRun, taskRow } from "./rows.ts";
+import { changeRun, namedRun, taskRow } from "./rows.ts";
 import { atOnce, stop } from "./stopping.ts";
 
 /** The unfinished runs of a series, oldest first. */
@@ -53,7 +53,7 @@ export function joinSeries(
 export function leaveSeries(world: World, run: string): void {
   const { live_in, series } = namedRun(world, run);
   if (live_in === null || series === null) return;
-  world.sql.run("UPDATE runs SET live_in = NULL WHERE id = ?", run);
+  changeRun(world, run, { live_in: null });
   const [next] = liveRunsIn(world, series);
   if (next === undefined) return;
   world.sql.run("UPDATE tasks SET queued = 0 WHERE id = ? AND queued", next);

@@ -5,7 +5,7 @@ import { chainsFor } from "../budgets/standing.ts";
 import type { World } from "../context.ts";
 import { countReported } from "../usage/quotas.ts";
 import { payerOf } from "./lineage.ts";
-import { type AttemptRow, namedRun, type TaskRow } from "./rows.ts";
+import { type AttemptRow, changeRun, namedRun, type TaskRow } from "./rows.ts";
 
 const amountsIn = (json: string) => new Map<string, number>(Object.entries(JSON.parse(json)));
 const asJson = (amounts: Map<string, number>) => JSON.stringify(Object.fromEntries(amounts));
@@ -43,7 +43,7 @@ export function recordUsage(
       world.sql.run("UPDATE tasks SET steps = steps + ? WHERE id = ?", more, task.id);
   }
   world.sql.run("UPDATE attempts SET usage = ? WHERE id = ?", asJson(own), attempt.id);
-  world.sql.run("UPDATE runs SET usage = ? WHERE id = ?", asJson(total), task.run);
+  changeRun(world, task.run, { usage: asJson(total) });
   countReported(world, attempt.executor, Object.fromEntries(news));
   return grown.some(([unit]) => unit !== SECONDS && own.has(unit));
 }

@@ -61,16 +61,16 @@ function enterFor(world: World, member: string, amounts: Partial<Amounts>): void
     enter(world, member, dayOf(world.now), amounts);
 }
 
+export function checkQuotasForClaim(world: World, member: string): void {
+  const quota = quotaOfMember(world, world.info.tenancy.quotas.world, member);
+  const gauges = gaugesOf(world, member, quota, () => 0);
+  checkGauges(world, "agent", gauges, SOME_OF_EACH);
+}
+
 /** A pool makes its slots as it needs them, so a quota on one would only hold work up. */
 export function countClaim(world: World, member: string): void {
   if (world.agency.cause === "call:pools.claim") return;
-  const quota = quotaOfMember(world, world.info.tenancy.quotas.world, member);
-  checkGauges(
-    world,
-    "agent",
-    gaugesOf(world, member, quota, () => 0),
-    SOME_OF_EACH,
-  );
+  checkQuotasForClaim(world, member);
   enterFor(world, member, { attempts: 1 });
 }
 

@@ -1,9 +1,9 @@
 import type { TimedRows } from "../../kernel/timers.ts";
-import { expireLease } from "../attempts/leases.ts";
 import type { World } from "../context.ts";
+import { blockUnclaimed } from "../scheduling/unclaimed.ts";
 import { attemptRow, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { missDeadline } from "../tasks/stopping.ts";
-import { blockUnclaimed } from "./unclaimed.ts";
+import { expireLease } from "./leases.ts";
 
 // A task has three clocks and one indexed time, `due_at`. A rule that starts a clock brings that
 // time forward, and one that stops or extends a clock leaves it: a look that comes early sets it anew.
