@@ -21,6 +21,7 @@ const scripts = {
   drain: () => buildAndEnter("scripts/drain/main.ts", args),
   cost: () => buildAndEnter("scripts/cost/main.js", args),
   "bench:scale": () => buildAndEnter("bench/scale/main.ts", args),
+  bench: () => buildAndEnter("bench/speed/main.ts", args),
   "bench:topology": () => buildAndEnter("bench/topology/main.ts", args),
   docs: () => enter("scripts/reference.ts", args),
   test: () => vitest(args),

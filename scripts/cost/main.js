@@ -1,15 +1,12 @@
 // Prints what the commonest calls cost, as the table in docs/deploying.md.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { setTimeout as pause } from "node:timers/promises";
 import { createClient } from "../../dist/client.js";
 import { dollarsPerMillion, PRICES, UNITS } from "./prices.js";
 import { startMetered } from "./service.js";
 
 /** By default enough for the search index to catch up, so that its share is counted. */
 const TIMES = Number(process.argv[2] ?? 200);
-/** Messages between objects follow a reply, so the meter is read until it stays still this long. */
-const QUIET_MS = 500;
 const REPORT = "A line of a report.\n".repeat(100);
 
 if (!Number.isInteger(TIMES) || TIMES < 1 || TIMES > 2000) {
@@ -17,19 +14,9 @@ if (!Number.isInteger(TIMES) || TIMES < 1 || TIMES > 2000) {
   process.exit(2);
 }
 
-const { url, operatorToken, stop } = await startMetered();
+const { url, operatorToken, takeCounts, stop } = await startMetered();
 const receiver = createServer((_, reply) => reply.end()).listen(0, "127.0.0.1");
 await once(receiver, "listening");
-
-async function takeCounts() {
-  const total = {};
-  for (;;) {
-    await pause(QUIET_MS);
-    const counts = Object.entries(await (await fetch(`${url}/meter`)).json());
-    if (counts.length === 0) return total;
-    for (const [unit, amount] of counts) total[unit] = (total[unit] ?? 0) + amount;
-  }
-}
 
 const printRow = (cells) => console.log(`| ${cells.join(" | ")} |`);
 
@@ -78,7 +65,7 @@ async function measureFleet(admin) {
 }
 
 try {
-  const operator = createClient({ url, token: operatorToken });
+  const operator = createClient({ url, token: operatorToken, transport: "http" });
   const { key } = await operator.tenants.create({ name: "cost" });
   const admin = operator.with({ token: key });
   printRow(["Call", ...UNITS.map((unit) => PRICES[unit].heading), "A million"]);

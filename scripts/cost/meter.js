@@ -5,6 +5,8 @@ import service from "../../dist/worker.js";
 const CLASS_A = ["put", "list", "createMultipartUpload"];
 const CLASS_B = ["get", "head"];
 
+const SOCKET_MESSAGES_PER_REQUEST = 20;
+
 let counts = {};
 
 function count(name, amount = 1) {
@@ -44,6 +46,11 @@ function methodsOf(prototype) {
   return [...own, ...methodsOf(Object.getPrototypeOf(prototype))];
 }
 
+function countEntries(prototype, method) {
+  const share = method === "webSocketMessage" ? 1 / SOCKET_MESSAGES_PER_REQUEST : 1;
+  after(prototype, method, () => count("objectRequests", share));
+}
+
 export function metered(Shell) {
   class Metered extends Shell {
     constructor(ctx, env) {
@@ -54,8 +61,7 @@ export function metered(Shell) {
       super(ctx, env);
     }
   }
-  for (const method of new Set(methodsOf(Shell.prototype)))
-    after(Metered.prototype, method, () => count("objectRequests"));
+  for (const method of new Set(methodsOf(Shell.prototype))) countEntries(Metered.prototype, method);
   return Metered;
 }
 

@@ -14,4 +14,4 @@ export const PRICES = {
 export const UNITS = Object.keys(PRICES);
 
 export const dollarsPerMillion = (counts) =>
-  UNITS.reduce((sum, unit) => sum + counts[unit] * PRICES[unit].dollars, 0);
+  UNITS.reduce((sum, unit) => sum + (counts[unit] ?? 0) * PRICES[unit].dollars, 0);

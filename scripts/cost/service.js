@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { parse } from "smol-toml";
 import { workerOptions } from "../bindings.js";
 
 const root = fileURLToPath(new URL("../..", import.meta.url));
+/** Messages between objects follow a reply, so the meter is read until it stays still this long. */
+const QUIET_MS = 500;
 
 /** Serves the built Worker within the meter, on loopback and on data that goes with it. */
 export async function startMetered() {
@@ -35,5 +38,20 @@ export async function startMetered() {
     }),
   );
   const { origin: url } = await miniflare.ready;
-  return { url, operatorToken: secrets.OPERATOR_TOKEN, stop: () => miniflare.dispose() };
+  return {
+    url,
+    operatorToken: secrets.OPERATOR_TOKEN,
+    takeCounts: () => takeCounts(url),
+    stop: () => miniflare.dispose(),
+  };
+}
+
+async function takeCounts(url) {
+  const total = {};
+  for (;;) {
+    await pause(QUIET_MS);
+    const counts = Object.entries(await (await fetch(`${url}/meter`)).json());
+    if (counts.length === 0) return total;
+    for (const [unit, amount] of counts) total[unit] = (total[unit] ?? 0) + amount;
+  }
 }

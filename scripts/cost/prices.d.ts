@@ -1,0 +1,1 @@
+export function dollarsPerMillion(counts: Record<string, number>): number;
