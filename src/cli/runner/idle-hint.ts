@@ -7,8 +7,7 @@ import { note } from "../terminal/output.ts";
 import { counted, shellWords } from "../terminal/text.ts";
 
 const FIRST_LOOK_MS = 1000;
-/** Looks grow rarer, since a world may have many idle workers. */
-/** Each look wakes the world, which could sleep while the worker dozes. */
+/** Looks grow rarer, since each wakes a world that could sleep while its workers doze. */
 const RAREST_LOOK_MS = 3_600_000;
 const NEEDS_SHOWN = 5;
 const TASKS_LOOKED_AT = 100;
