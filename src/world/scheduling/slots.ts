@@ -1,5 +1,5 @@
 import { quote } from "../../kernel/suggestions.ts";
-import { setTimer } from "../../kernel/timers.ts";
+import { setTimer, timerAt } from "../../kernel/timers.ts";
 import { toTime } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import type { Cause } from "../../protocol/records/why.ts";
@@ -50,16 +50,18 @@ export function liveAttempts(
   executor: string | null,
   foldedRole: string | null,
 ): number {
+  // Only a plain equality lets the index skip other members' attempts.
   const query = `SELECT count(*) AS count FROM attempts INDEXED BY attempts_live
-    WHERE ended_at IS NULL AND executor != 'world' AND executor = coalesce(?, executor) AND folded_role = coalesce(?, folded_role)`;
-  return world.sql.one<{ count: number }>(query, executor, foldedRole).count;
+    WHERE ended_at IS NULL AND executor ${executor === null ? "!=" : "="} ? AND folded_role = coalesce(?, folded_role)`;
+  return world.sql.one<{ count: number }>(query, executor ?? "world", foldedRole).count;
 }
 
 // A role's hold is its timer: it lasts for as long as that has not fired.
 
 function roleHeldUntil(world: World, role: string): number | undefined {
-  const query = "SELECT due_at FROM timers WHERE kind = 'role' AND subject = ? AND due_at > ?";
-  return world.sql.first<{ due_at: number }>(query, foldName(role), world.now)?.due_at;
+  const read = () => timerAt(world, "role", foldName(role));
+  const until = world.sql.kept("timers", `role ${role}`, read);
+  return until !== undefined && until > world.now ? until : undefined;
 }
 
 export function holdRole(world: World, role: string, until: number): void {
