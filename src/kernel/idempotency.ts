@@ -71,7 +71,7 @@ function oldestAt({ sql, now }: Step): number {
 /** Deletes those of the `count` oldest records that no repeat can be given any more. */
 export function forgetExpired(step: Step, count: number): void {
   step.sql.run(
-    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT ? + 0) AND at <= ?",
+    "DELETE FROM idempotency WHERE seq IN (SELECT seq FROM idempotency ORDER BY seq LIMIT +?) AND at <= ?",
     count,
     step.now - limits.idempotencyMs,
   );

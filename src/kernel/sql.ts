@@ -2,6 +2,9 @@ import { Kept } from "./kept.ts";
 import { type Grouped, Transactions } from "./transactions.ts";
 import { onlyRowOf, type WideCursor } from "./wide-rows.ts";
 
+// SQLite compiles some statements anew each time they are bound, in case the values allow a better
+// plan. On the busiest paths a parameter is written `+?`, which means the same and prevents that.
+
 /** No booleans: the runtime would bind one as text. */
 export type SqlValue = string | number | null;
 

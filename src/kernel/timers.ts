@@ -78,7 +78,7 @@ interface Due {
 
 function dueTimers(step: Step, { timedRows }: Timing): Due[] {
   const due = step.sql.all<Due>(
-    "SELECT kind, subject, due_at, failures FROM timers WHERE due_at <= ? ORDER BY due_at LIMIT ? + 0",
+    "SELECT kind, subject, due_at, failures FROM timers WHERE due_at <= +? ORDER BY due_at LIMIT +?",
     step.now,
     TIMERS_PER_COMMIT,
   );

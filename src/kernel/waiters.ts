@@ -71,10 +71,9 @@ export class Waiters {
   /** Tries the calls on the woken topics again. A spent topic wakes nobody further. */
   retry(woken: Woken, tryAgain: (request: Request) => void): void {
     for (const { request, notYet } of this.#waiting.values()) {
-      const mine = notYet.topics.filter((topic) => woken.has(topic));
-      if (mine.length === 0) continue;
-      tryAgain(request);
-      for (const topic of mine) if (woken.get(topic)?.()) woken.delete(topic);
+      if (woken.size === 0) return;
+      for (const topic of notYet.topics) if (woken.get(topic)?.()) woken.delete(topic);
+      if (notYet.topics.some((topic) => woken.has(topic))) tryAgain(request);
     }
   }
 }

@@ -12,7 +12,7 @@ export const timedTasks: TimedRows = {
   kind: "task",
   due: ({ sql, now }, count) =>
     sql.all(
-      "SELECT id AS subject, due_at FROM tasks WHERE due_at <= ? ORDER BY due_at LIMIT ? + 0",
+      "SELECT id AS subject, due_at FROM tasks WHERE due_at <= +? ORDER BY due_at LIMIT +?",
       now,
       count,
     ),

@@ -27,7 +27,7 @@ export const staleness = (audience: Audience): Change => ({
 });
 
 export function staleView(world: World, caller: Caller, record: string) {
-  const query = "SELECT * FROM stale WHERE record = ? ORDER BY source, version LIMIT ? + 0";
+  const query = "SELECT * FROM stale WHERE record = ? ORDER BY source, version LIMIT +?";
   const reasons = world.sql.isEmpty("stale")
     ? []
     : world.sql.all<Reason>(query, record, limits.problemItems);

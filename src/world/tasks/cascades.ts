@@ -32,7 +32,7 @@ const batchSize = (world: World) => Math.max(world.cascade.stepsLeft, 0) + 1;
 function closeEdges(world: World, dependency: TaskRow): (() => void)[] {
   if (world.sql.isEmpty("edges")) return [];
   const edges = world.sql.all<{ dependant: string; position: number; optional: number }>(
-    "SELECT dependant, position, optional FROM edges WHERE dependency = ? AND open = 1 LIMIT ? + 0",
+    "SELECT dependant, position, optional FROM edges WHERE dependency = ? AND open = 1 LIMIT +?",
     dependency.id,
     batchSize(world),
   );

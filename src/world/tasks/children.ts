@@ -71,7 +71,7 @@ export function gapsOf(step: Step, task: TaskRow): Gap[] {
                   WHERE parent = ?1 AND errand IS NULL AND replaced_by IS NULL
                   UNION ALL SELECT dependency FROM edges WHERE dependant = ?1 AND optional)
        AND +state != 'completed'
-     ORDER BY state = 'skipped', seq LIMIT ?2 + 0`,
+     ORDER BY state = 'skipped', seq LIMIT +?2`,
     task.id,
     limits.problemItems,
     GAP_DETAIL_CHARS,

@@ -68,11 +68,10 @@ export function callForTakers(world: World, task: TaskRow): void {
   if (policyOf(task).preempt) setTimer(world, "preempt", task.id, world.now + PREEMPT_AFTER_MS);
 }
 
-/** SQLite compiles a statement anew each time that a bare `LIMIT ?` is bound, but not for a sum. */
 export function headOf(world: World, queue: string, count: number): string[] {
   const rows = world.sql.all<{ id: string }>(
-    `SELECT id FROM tasks INDEXED BY tasks_ready WHERE state = 'ready' AND held IS NULL AND queue = ?
-     ORDER BY priority DESC, seq LIMIT ? + 0`,
+    `SELECT id FROM tasks INDEXED BY tasks_ready WHERE state = 'ready' AND held IS NULL AND queue = +?
+     ORDER BY priority DESC, seq LIMIT +?`,
     queue,
     count,
   );
