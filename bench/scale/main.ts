@@ -7,7 +7,7 @@ import { artifacts, exporting } from "./memory.ts";
 import { plans } from "./plans.ts";
 import { sockets } from "./sockets.ts";
 
-const PARTS: Record<string, Part> = { history, plans, artifacts, export: exporting, sockets };
+const PARTS: Record<string, Part> = { history, ...plans, artifacts, export: exporting, sockets };
 
 interface Flags {
   only?: string;

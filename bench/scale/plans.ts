@@ -46,13 +46,12 @@ const SHAPES: Shape[] = [
 ];
 
 /** A plan and one of ten times its size, each in a new world. */
-export const plans: Part = async (size) => {
-  const small = TURNS * scaled(SMALL_TASKS / TURNS, size);
-  const figures: Figure[] = [];
-  for (const shape of SHAPES)
-    figures.push(...(await Server.during((server) => measure(server, shape, small))));
-  return figures;
-};
+function partFor(shape: Shape): Part {
+  return (size) =>
+    Server.during((server) => measure(server, shape, TURNS * scaled(SMALL_TASKS / TURNS, size)));
+}
+
+export const plans = Object.fromEntries(SHAPES.map((shape) => [shape.name, partFor(shape)]));
 
 async function measure(server: Server, shape: Shape, small: number): Promise<Figure[]> {
   const tasks = { small, large: small * FACTOR };
