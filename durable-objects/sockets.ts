@@ -10,6 +10,9 @@ import type { Page } from "../src/protocol/values.ts";
 
 const acknowledgement = z.strictObject({ type: z.literal("ack"), cursor: z.string() });
 
+/** Readers with different room ask for the same page, so that one query serves them all. */
+const FRAME_ITEMS = 100;
+
 type Frame = Page<unknown> & { state?: string };
 
 /** What an object's sockets carry. */
@@ -69,8 +72,10 @@ export class Sockets {
   }
 
   feedAll(): void {
+    const read = this.#host.readingTogether();
     for (const socket of this.#ctx.getWebSockets(this.#stream.frame)) {
-      if (socket.readyState === WebSocket.OPEN) this.#feed(socket, socket.deserializeAttachment());
+      if (socket.readyState === WebSocket.OPEN)
+        this.#feed(socket, socket.deserializeAttachment(), read);
     }
   }
 
@@ -86,7 +91,7 @@ export class Sockets {
   }
 
   /** Sends what is new, as far as the reader has room. One with none is still checked for revocation. */
-  #feed(socket: WebSocket, reader: Reader): void {
+  #feed(socket: WebSocket, reader: Reader, read = (call: Call) => this.#host.read(call)): void {
     if (this.#loading.has(socket)) {
       socket.serializeAttachment(reader);
       return;
@@ -97,7 +102,7 @@ export class Sockets {
     }
     for (let hasMore = true; hasMore; ) {
       const room = this.#stream.window - reader.unacknowledged;
-      const answer = this.#host.read(sized(reader.call, room)) as Answer<Frame>;
+      const answer = read(sized(reader.call, Math.min(room, FRAME_ITEMS))) as Answer<Frame>;
       if (wantedBy(answer)) {
         if (room > 0) void this.#feedMoved(socket, sized(reader.call, room));
         break;

@@ -7,6 +7,7 @@ import { type Load, withBundles } from "./loading.ts";
 import { type LogFacts, log } from "./logging.ts";
 import { hasTables, migrate } from "./migrations.ts";
 import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal.ts";
+import { sharingReads } from "./shared-reads.ts";
 import { Shelf } from "./shelf.ts";
 import { type Sql, type SqlStorage, sqlOn } from "./sql.ts";
 import { NotYet, type Step } from "./step.ts";
@@ -112,13 +113,19 @@ export class Host {
   }
 
   /** Answers a call that only reads, at once and without waiting, even for a bundle. */
-  read(call: Call, shelf = new Shelf()): Answer<unknown> {
+  read(call: Call, shelf = new Shelf(), sql = this.#sql): Answer<unknown> {
     return this.#answer(call, () => {
       this.#catchUp();
-      const step = { ...this.#step(new Map()), shelf };
+      const step = { ...this.#step(new Map()), shelf, sql };
       const output = perform(this.#program, step, call, this.#exists);
       return output instanceof NotYet ? output.output : output;
     });
+  }
+
+  /** A `read` for calls that are answered with no commit between them, and so can share their queries. */
+  readingTogether(): (call: Call) => Answer<unknown> {
+    const sql = sharingReads(this.#sql);
+    return (call) => this.read(call, new Shelf(), sql);
   }
 
   /** As `read`, but it waits for bundles. */

@@ -2,6 +2,7 @@ import { evictDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
 import { fetchService, newWorld, planOf, range, skip, URL } from "../harness.ts";
+import { sqlPrototypeIn, statementsOf } from "../statements.ts";
 
 const UPGRADE = { upgrade: "websocket" };
 
@@ -48,6 +49,31 @@ test("a socket shows only what its member may see, and closes when it is revoked
   await world.admin.agents.revoke({ agent: "a" });
   expect((await socket.closed).code).toBe(4401);
   expect(socket.events()).toEqual([]);
+});
+
+test("sockets that are fed together read the log once, and each is shown its own part (G10)", async () => {
+  const world = await newWorld({ roles: { worker: {}, blind: { read: [] } } });
+  const sockets = [];
+  // Each hears of those that join after it, so no two have the same room left.
+  for (const [n, role] of ["worker", "blind", "worker", "blind", "worker", "blind"].entries()) {
+    const { token } = await world.agent(`reader-${n}`, role);
+    sockets.push(
+      listen(await world.http("GET", "/events?cursor=now", { token, headers: UPGRADE })),
+    );
+  }
+  const statements = await statementsOf(world, await sqlPrototypeIn(world), () =>
+    world.admin.artifacts.put({ path: "shared/a.md", body: "x" }),
+  );
+  expect(
+    statements.filter(({ query }) => query.includes("FROM events WHERE seq > ?")),
+  ).toHaveLength(1);
+
+  await world.agent("last");
+  const { seq } = (await world.events()).at(-1);
+  for (const socket of sockets) await expect.poll(() => socket.events().at(-1)?.seq).toBe(seq);
+  const saw = (socket) => socket.events().some(({ type }) => type === "artifact.published");
+  expect(sockets.map(saw)).toEqual([true, false, true, false, true, false]);
+  for (const socket of sockets) socket.webSocket.close();
 });
 
 test("a socket that cannot be opened gets an ordinary refusal, and a bad frame closes one", async () => {

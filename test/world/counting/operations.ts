@@ -1,7 +1,7 @@
 import { evictDurableObject, runDurableObjectAlarm } from "cloudflare:test";
 import { expect } from "vitest";
 import { claim, skip } from "../../harness.ts";
-import { sqlPrototypeIn, statementsOf } from "./statements.ts";
+import { sqlPrototypeIn, statementsOf } from "../../statements.ts";
 
 /** Makes each hot call once, and gives the statements that each ran. */
 export async function hotStatements(world) {
