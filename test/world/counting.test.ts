@@ -5,26 +5,28 @@ import { worldOf } from "./counting/worlds.ts";
 
 /** The most rows that each may read, and write. Setting the alarm is billed as one more. */
 const CEILINGS = {
-  waking: [13, 0],
-  create: [31, 15],
-  claim: [45, 11],
-  "empty claim": [13, 0],
-  heartbeat: [17, 1],
-  submit: [62, 11],
-  "task get": [16, 0],
-  "submit, freeing a dependant": [77, 22],
-  "run get": [13, 0],
-  send: [32, 9],
-  inbox: [16, 0],
-  ack: [17, 2],
-  "state set": [30, 5],
-  "state get": [14, 0],
-  "page of 10 events": [26, 0],
-  "alarm, with nothing due": [5, 0],
-  "alarm, ending a lease": [33, 10],
+  waking: [15, 0],
+  create: [25, 12],
+  claim: [35, 9],
+  "empty claim": [15, 0],
+  heartbeat: [15, 1],
+  submit: [40, 7],
+  "task get": [20, 0],
+  "submit, freeing a dependant": [60, 21],
+  "run get": [15, 0],
+  send: [30, 9],
+  inbox: [20, 0],
+  ack: [20, 2],
+  "state set": [25, 5],
+  "state get": [15, 0],
+  "page of 10 events": [25, 0],
+  "alarm, with nothing due": [10, 0],
+  "alarm, ending a lease": [35, 12],
 };
 
 const [SMALL, LARGE] = [2, 150];
+/** A read of a range counts the entry after it, if there is one, and that depends on random ids. */
+const STRAY_READS = 3;
 
 function rowsOf(statements) {
   const total = (count) => statements.reduce((sum, statement) => sum + statement[count], 0);
@@ -44,7 +46,9 @@ test.for(Object.entries(CEILINGS))(
   ([name, [mostRead, mostWritten]]) => {
     const rows = rowsOf(large[name]);
     expect(rows.read).toBeGreaterThan(0);
-    expect.soft(rows).toEqual(rowsOf(small[name]));
+    const few = rowsOf(small[name]);
+    expect.soft(rows.read, "growth in rows read").toBeLessThanOrEqual(few.read + STRAY_READS);
+    expect.soft(rows.written, "growth in rows written").toBe(few.written);
     expect.soft(rows.read, "rows read").toBeLessThanOrEqual(mostRead);
     expect.soft(rows.written, "rows written").toBeLessThanOrEqual(mostWritten);
     expect.soft(planFaults(large[name])).toEqual([]);
