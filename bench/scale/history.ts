@@ -39,53 +39,51 @@ export const history: Part = (size) =>
       small: await worldWithPast(server, "small", 1),
       large: await worldWithPast(server, "large", scaled(STRETCHES, size, 2)),
     };
-    const spare = await callsIn(server, await worldWithPast(server, "spare", 1), "small");
-    for (const _ of range(scaled(WARM_UP, size, 20))) await spare.round(newTimes());
+    const spare = await roundIn(server, await worldWithPast(server, "spare", 1), "small");
+    for (const _ of range(scaled(WARM_UP, size, 20))) await spare(newTimes());
 
-    const calls = {
-      small: await callsIn(server, pasts.small, "small"),
-      large: await callsIn(server, pasts.large, "large"),
-    };
     const times = newTimes();
-    for (const round of range(scaled(WAKES, size, 10)))
-      for (const side of sidesIn(round)) await calls[side].wake(times);
-    for (const round of range(scaled(ROUNDS, size, 20)))
-      for (const side of sidesIn(round))
-        await times.round.take(side, () => calls[side].round(times));
+    for (const n of range(scaled(WAKES, size, 10)))
+      for (const side of sidesIn(n)) await wake(server, pasts[side], side, times);
+    const rounds = {
+      small: await roundIn(server, pasts.small, "small"),
+      large: await roundIn(server, pasts.large, "large"),
+    };
+    for (const n of range(scaled(ROUNDS, size, 20)))
+      for (const side of sidesIn(n)) await times.round.take(side, () => rounds[side](times));
     return figuresOf(times);
   });
 
-async function callsIn(server: Server, past: Past, side: Side) {
-  const { world } = past;
-  const admin = server.client(world);
-  const [ann, bob] = [server.client(world, past.ann), server.client(world, past.bob)];
+async function wake(server: Server, { world, bob }: Past, side: Side, times: AllTimes) {
+  const client = server.client(world, bob);
+  await client.me.get();
+  await server.evict(world);
+  const before = await server.wakesOf(world);
+  await times.coldWake.take(side, () => client.messages.inbox({}));
+  check((await server.wakesOf(world)) === before + 1, "the call woke the world");
+}
+
+/** Gives the way to make each call once. */
+async function roundIn(server: Server, past: Past, side: Side) {
+  const admin = await server.onSocket(past.world);
+  const [ann, bob] = [admin.with({ token: past.ann }), admin.with({ token: past.bob })];
   for (const n of range(UNREAD))
     await ann.messages.send({ to: "bob", type: "progress", content: `Account ${n} is done.` });
   const { cursor: end } = await admin.events.list({ cursor: "now" });
   const anyCursor = () =>
     end.replace(/\d+$/, String(Math.floor(Math.random() * (past.events - 4 * PAGE))));
 
-  return {
-    async round(times: AllTimes) {
-      await admin.tasks.create({ title: "Reconcile an account" });
-      const { attempt } = await times.claim.take(side, () => ann.claims.create({}));
-      check(attempt, "a task was claimed");
-      await times.submit.take(side, () =>
-        ann.attempts.submit({ id: attempt.id, summary: "Done." }),
-      );
-      const mail = await times.inbox.take(side, () => bob.messages.inbox({}));
-      check(mail.items.length === UNREAD, "the inbox has its mail");
-      const page = await times.eventPage.take(side, () =>
-        ann.events.list({ cursor: anyCursor(), limit: PAGE }),
-      );
-      check(page.items.length === PAGE, "the page of events is full");
-    },
-    async wake(times: AllTimes) {
-      await server.evict(world);
-      const before = await server.wakesOf(world);
-      await times.coldWake.take(side, () => bob.messages.inbox({}));
-      check((await server.wakesOf(world)) === before + 1, "the call woke the world");
-    },
+  return async (times: AllTimes) => {
+    await admin.tasks.create({ title: "Reconcile an account", role: "worker" });
+    const { attempt } = await times.claim.take(side, () => ann.claims.create({}));
+    check(attempt, "a task was claimed");
+    const result = { id: attempt.id, summary: "Done." };
+    await times.submit.take(side, () => ann.attempts.submit(result));
+    const mail = await times.inbox.take(side, () => bob.messages.inbox({}));
+    check(mail.items.length === UNREAD, "the inbox has its mail");
+    const query = { cursor: anyCursor(), limit: PAGE };
+    const page = await times.eventPage.take(side, () => ann.events.list(query));
+    check(page.items.length === PAGE, "the page of events is full");
   };
 }
 

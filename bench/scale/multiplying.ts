@@ -1,6 +1,6 @@
 // Grows a stopped world by copying its past. The tables and columns are read from its schema.
 import { DatabaseSync, type SQLOutputValue } from "node:sqlite";
-import { randomId } from "../../src/kernel/ids.ts";
+import { neighbouringIds } from "../../src/kernel/ids.ts";
 
 type Row = Record<string, SQLOutputValue>;
 
@@ -28,8 +28,9 @@ export function multiply(file: string, copies: number) {
     .map(({ id }) => String(id));
   const past = new Past(db, new Set(ids));
   const writers = [...past.tables.map((table) => past.writerOf(table)), past.postingsWriter()];
+  const newId = neighbouringIds();
   for (let number = 1; number <= copies; number++) {
-    const fresh = ids.map((id) => [id, randomId(id.slice(0, id.indexOf("_")))] as const);
+    const fresh = ids.map((id) => [id, newId(id.slice(0, id.indexOf("_")))] as const);
     const copy = { number, ids: new Map(fresh) };
     for (const write of writers) write(copy);
   }

@@ -83,19 +83,22 @@ async function measure(server: Server, shape: Shape, small: number): Promise<Fig
 
 async function store(server: Server, shape: Shape, count: number, side: Side, times: Times) {
   const admin = await server.newWorld(crypto.randomUUID());
-  const workers: Client[] = [];
+  const tokens: string[] = [];
   for (const n of range(shape.workers)) {
     const { token } = await admin.agents.create({ name: `worker-${n}`, role: "worker" });
-    workers.push(admin.with({ token }));
+    tokens.push(token);
   }
   const tasks = range(count).map((task) => ({
     key: `t${task}`,
+    role: "worker",
     title: `Reconcile account ${task}`,
     dependsOn: shape.dependenciesOf(task, count).map((on) => `t${on}`),
   }));
   const { id } = await times.take(side, () => admin.runs.create({ tasks }));
   // The search index follows in the background, where it would slow whatever is timed next.
   await admin.records.search({ query: "account" });
+  const socket = await server.onSocket(admin.world);
+  const workers = tokens.map((token) => socket.with({ token }));
   return {
     finish: (some: number) => finish(workers, some),
     isCompleted: async () => (await admin.runs.get({ id })).state === "completed",

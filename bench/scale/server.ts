@@ -23,6 +23,8 @@ const probed = z.object({ id: z.string(), wakes: z.number() });
 export class Server {
   readonly #storage = tempFolder();
   readonly #isInspected: boolean;
+  readonly #ending = new AbortController();
+  readonly #idlers: Promise<void>[] = [];
   #miniflare: Miniflare;
   #tenant = { id: "", key: "" };
   url = "";
@@ -52,13 +54,27 @@ export class Server {
       server.#tenant = await operator.tenants.create({ name: "scale" });
       return await work(server);
     } finally {
+      server.#ending.abort();
+      await Promise.allSettled(server.#idlers);
       await server.#miniflare.dispose();
     }
   }
 
-  /** It never retries, which would hide a failure within a time. */
+  /** It calls by HTTP, and never retries, which would hide a failure within a time. */
   client(world: string, token = this.#tenant.key): Client {
-    return createClient({ url: this.url, token, world, retryFor: "0s" });
+    return createClient({ url: this.url, token, world, retryFor: "0s", transport: "http" });
+  }
+
+  /**
+   * A client whose calls, and those of clients made from it, go over a socket. A worker with
+   * nothing to do holds that open, or it would close whenever the other side has its turn.
+   */
+  async onSocket(world: string): Promise<Client> {
+    const admin = this.client(world).with({ transport: "auto" });
+    const { token } = await admin.agents.create({ name: "idle", role: "verifier" });
+    const options = { signal: this.#ending.signal };
+    this.#idlers.push(admin.with({ token }).work(options, () => "No task is for this role."));
+    return admin;
   }
 
   get tenantKey(): string {
