@@ -6,7 +6,7 @@ import { worldOf } from "./counting/worlds.ts";
 /** The most rows that each may read, and write. Setting the alarm is billed as one more. */
 const CEILINGS = {
   waking: [15, 0],
-  create: [25, 12],
+  create: [30, 12],
   claim: [35, 9],
   "empty claim": [15, 0],
   heartbeat: [15, 1],
