@@ -41,6 +41,7 @@ export async function worldWithPast(
 /** Half of the tasks are in chains and half are runs of their own. Mail and entries make up the events. */
 async function live(admin: Client, ann: Client, bob: Client): Promise<void> {
   const start = await lastSeq(admin);
+  // A run's number is its root task's. Copies keep that so, as the first and last tasks here are roots.
   const task = { title: "Reconcile an account", description: TEXT };
   for (const _ of range(PLANS)) {
     const link = (n: number) => ({ ...task, key: `t${n}`, dependsOn: n > 0 ? [`t${n - 1}`] : [] });
