@@ -23,7 +23,7 @@ const workerd = () =>
 export const SLOW = [
   "test/agent/{conversations,hosted,remote-tools}.test.ts",
   "test/moving/*.test.ts",
-  "test/world/{convergence,remote-races,remotes}.test.ts",
+  "test/world/{convergence,remote-races,remotes,scale,traces,visibility}.test.ts",
 ];
 
 export const inWorkerd = (files: { include: string[]; exclude?: string[] }) => ({

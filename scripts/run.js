@@ -28,7 +28,7 @@ const scripts = {
   "test:long": () => vitest(["--config", "vitest.long.config.ts", ...args]),
   "test:scale"() {
     process.env.SCALE_RECORDS ??= "100000";
-    return vitest(["test/world/scale.test.ts", ...args]);
+    return vitest(["--config", "vitest.long.config.ts", "test/world/scale.test.ts", ...args]);
   },
   lint,
   format: () => tool("biome", ["check", "--write", ...args]),

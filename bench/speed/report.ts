@@ -51,6 +51,6 @@ export function printReport(measured: Measured[], summary: ReturnType<typeof sum
   console.log(`
 Throughput is ${summary.throughputVsFastestPeer} times the fastest peer's.
 A hand-off is ${summary.handoffVsFastestPeer} times as quick as the quickest peer's.
-A task writes ${summary.rowsPerLifecycle} rows and reads ${perTask.rowsRead}, in ${perTask.requests} requests \
+A task writes ${summary.rowsPerLifecycle} rows and reads ${perTask.rowsRead}, in ${perTask.requests ?? 0} requests \
 and ${perTask.objectRequests} to objects: $${summary.dollarsPerMillion} a million, duration and storage aside.`);
 }

@@ -11,6 +11,7 @@ import {
 import { problem, problemOf } from "../protocol/refusals.ts";
 import { type Traced, traceOf } from "../protocol/traces.ts";
 import { badInput, checkOptions, RefusedError, UnreachableError } from "./errors.ts";
+import { newKey } from "./keys.ts";
 import type { OptionNames } from "./options.ts";
 import { withRetries } from "./retries.ts";
 import type { Lines } from "./socket/lines.ts";
@@ -109,7 +110,7 @@ export function requestOf<T>(
   });
   if (connection.attempt) headers.set("attempt", connection.attempt);
   if (isWrite(operation)) {
-    headers.set("idempotency-key", options.idempotencyKey ?? crypto.randomUUID());
+    headers.set("idempotency-key", options.idempotencyKey ?? newKey());
   }
   if (hasJsonBody(operation)) headers.set("content-type", "application/json");
   const body = hasJsonBody(operation) ? JSON.stringify(rest) : (exchange.bytes ?? null);

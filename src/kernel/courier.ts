@@ -55,7 +55,6 @@ export class Courier {
 
   /** Starts what is due. It is called after each commit, and each delivery ends in one. */
   dispatch(step: Step): void {
-    if (step.sql.isEmpty("outbox")) return;
     for (;;) {
       const lanes = [...this.#inFlight.values()];
       const open = LANES.filter(

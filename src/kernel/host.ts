@@ -37,6 +37,13 @@ interface Work {
   answer(answer: Answer<unknown>): void;
 }
 
+/** How a commit leaves an object that exists. */
+interface Outlook {
+  nextTimerAt: number | null;
+  hasPost: boolean;
+  tenantRate: number | null | undefined;
+}
+
 /** Runs a program on an object's storage: groups calls into commits, and keeps the alarm. */
 export class Host {
   readonly #program: Program;
@@ -51,7 +58,7 @@ export class Host {
   #commits = 0;
   #exists = false;
   #isBehind = false;
-  #tenantRate: number | null | undefined;
+  #outlook: Outlook | undefined;
   #pause: Promise<unknown> | undefined;
 
   constructor(program: Program, platform: Platform) {
@@ -93,11 +100,9 @@ export class Host {
     return this.#queued.length > 0;
   }
 
-  /** Read once for all the answers of a commit. */
+  /** As of the last commit. */
   get tenantRate(): number | null | undefined {
-    if (!this.#exists) return undefined;
-    if (this.#tenantRate === undefined) this.#tenantRate = this.#program.tenantRate?.(this.#sql);
-    return this.#tenantRate;
+    return this.#exists ? this.#outlook?.tenantRate : undefined;
   }
 
   /** How many outbox rows are on their way. */
@@ -234,6 +239,7 @@ export class Host {
             for (const [topic, isSpent] of round) topics.set(topic, isSpent);
             this.#waiters.retry(round, (request) => run(this.#workOf(request)));
           }
+          this.#outlook = this.#lookAhead();
         },
       });
     } catch (error) {
@@ -254,13 +260,24 @@ export class Host {
       runDueTimers(step, this.#program, (work) => void this.change(work), whereabouts);
   }
 
+  /** Within the commit, where what has been kept saves the queries. */
+  #lookAhead(): Outlook | undefined {
+    const sql = this.#sql;
+    if (!this.#exists && !hasTables(sql)) return undefined;
+    return {
+      nextTimerAt: nextTimerAt(sql, this.#program),
+      hasPost: !sql.isEmpty("outbox"),
+      tenantRate: this.#program.tenantRate?.(sql),
+    };
+  }
+
   #afterCommit(step: Step, topics: Woken): void {
-    this.#exists ||= hasTables(this.#sql);
-    if (!this.#exists) return;
-    this.#tenantRate = undefined;
-    this.#courier.dispatch(step);
-    const dueAt = earliest([nextTimerAt(this.#sql, this.#program), this.#courier.nextDueAt(step)]);
-    this.#alarm.arm(dueAt, step.now);
+    if (!this.#outlook) return;
+    this.#exists = true;
+    const { nextTimerAt, hasPost } = this.#outlook;
+    if (hasPost) this.#courier.dispatch(step);
+    const nextPostAt = hasPost ? this.#courier.nextDueAt(step) : null;
+    this.#alarm.arm(earliest([nextTimerAt, nextPostAt]), step.now);
     for (const [topic, listener] of this.#listeners) if (topics.has(topic)) listener();
     if (topics.size > 0) this.#afterWakes?.(topics);
   }

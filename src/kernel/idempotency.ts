@@ -48,7 +48,7 @@ export function replay(step: Step, caller: string, call: Call): { output: unknow
 export function remember(step: Step, caller: string, call: Call, output: unknown): void {
   if (call.idempotency?.fingerprint === undefined) return;
   // Each record clears away two old ones, so expiry needs no alarm.
-  if (oldestAt(step) <= step.now - limits.idempotencyMs) forgetExpired(step, 2);
+  if (oldest(step).at <= step.now - limits.idempotencyMs) forgetExpired(step, 2);
   step.sql.run(
     `INSERT INTO idempotency (caller, key, operation, fingerprint, at, answer)
      VALUES (?, ?, ?, ?, ?, ?)`,
@@ -62,10 +62,11 @@ export function remember(step: Step, caller: string, call: Call, output: unknown
   for (const topic of keyTopics(caller, call)) step.wake(topic);
 }
 
-/** Kept under no table's name, as it may be too early: then `forgetExpired` finds nothing. */
+/** No later than the oldest record. Adding one does not change that, so it is kept under no table's name. */
+const oldest = (step: Step) => step.sql.kept("", "oldest answer", () => ({ at: oldestAt(step) }));
+
 function oldestAt({ sql, now }: Step): number {
-  const query = "SELECT at FROM idempotency ORDER BY seq LIMIT 1";
-  return sql.kept("", "oldest answer", () => sql.first<{ at: number }>(query)?.at ?? now);
+  return sql.first<{ at: number }>("SELECT at FROM idempotency ORDER BY seq LIMIT 1")?.at ?? now;
 }
 
 /** Deletes those of the `count` oldest records that no repeat can be given any more. */
@@ -75,4 +76,5 @@ export function forgetExpired(step: Step, count: number): void {
     count,
     step.now - limits.idempotencyMs,
   );
+  oldest(step).at = oldestAt(step);
 }

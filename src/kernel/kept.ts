@@ -1,7 +1,10 @@
-/** Enough for what one call goes back to, and few enough that long texts do not add up. */
-const KEPT_PER_TABLE = 64;
+/** Enough for the tasks that a busy world has in hand. */
+const KEPT_PER_TABLE = 128;
+/** A row with more text than this is read each time, so that long texts do not add up in memory. */
+const KEPT_CHARS = 4000;
 
 const WRITING = /^\s*(?:UPDATE|INSERT(?: OR \w+)? INTO|DELETE FROM) ([a-z_]+)\s/;
+const ONLY_ADDING = /^\s*INSERT INTO (?!.*ON CONFLICT)/s;
 
 type Row = Record<string, unknown>;
 
@@ -11,7 +14,7 @@ interface OfTable {
   rows: Map<string, Map<string, Row>>;
 }
 
-/** What a transaction has read and not since changed. Nothing outlives it, so nothing can be stale. */
+/** What has been read and not since changed. */
 export class Kept {
   readonly #tables = new Map<string, OfTable>();
 
@@ -26,7 +29,7 @@ export class Kept {
     const known = rows.get(id)?.get(query);
     if (known) return known;
     const row = read();
-    if (!row) return undefined;
+    if (!row || isLong(row)) return row;
     const readings = rows.get(id) ?? new Map<string, Row>();
     withRoom(rows).set(id, readings.set(query, row));
     return row;
@@ -36,6 +39,7 @@ export class Kept {
   change(table: string, id: string, changes: Row): void {
     const { facts, rows } = this.#of(table);
     facts.clear();
+    if (isLong(changes)) rows.delete(id);
     const readings = rows.get(id);
     for (const [query, old] of readings ?? []) {
       const row = { ...old };
@@ -48,6 +52,7 @@ export class Kept {
   forgetFor(statement: string): void {
     const table = WRITING.exec(statement)?.[1];
     if (table === undefined) this.forgetAll();
+    else if (ONLY_ADDING.test(statement)) this.#tables.get(table)?.facts.clear();
     else this.#tables.delete(table);
   }
 
@@ -56,13 +61,27 @@ export class Kept {
   }
 
   #of(table: string): OfTable {
-    const kept = this.#tables.get(table) ?? { facts: new Map(), rows: new Map() };
-    this.#tables.set(table, kept);
-    return kept;
+    const known = this.#tables.get(table);
+    if (known) return known;
+    const made = { facts: new Map(), rows: new Map() };
+    this.#tables.set(table, made);
+    return made;
   }
 }
 
+function isLong(row: Row): boolean {
+  let chars = 0;
+  for (const column in row) {
+    const value = row[column];
+    if (typeof value === "string") chars += value.length;
+  }
+  return chars > KEPT_CHARS;
+}
+
+/** The oldest makes way. */
 function withRoom<Value>(map: Map<string, Value>): Map<string, Value> {
-  if (map.size >= KEPT_PER_TABLE) map.clear();
+  if (map.size < KEPT_PER_TABLE) return map;
+  const [oldest = ""] = map.keys();
+  map.delete(oldest);
   return map;
 }

@@ -16,15 +16,15 @@ export interface Sql {
   one<Row>(query: string, ...values: SqlValue[]): Row;
   run(query: string, ...values: SqlValue[]): void;
   /**
-   * Reads a row by its id, once for as long as the transaction lasts and does not write to `table`
-   * but by `update`. The row is shared, so it must not be changed.
+   * Reads a row by its id. Transactions share it until a statement other than `update` or a plain
+   * insert writes to `table`, so it must not be changed.
    */
   row<Row>(table: string, query: string, id: string): Row | undefined;
   /** Sets some columns of the row with this id, and saves reading it again. `where` binds the id. */
   update(table: string, id: string, changes: Record<string, SqlValue>, where?: string): void;
-  /** As `row`, for anything else that depends on `table` alone. */
+  /** Anything small that depends on `table` alone. It is shared until that is next written to. */
   kept<Value>(table: string, key: string, read: () => Value): Value;
-  /** Lets a commit ask once about a feature that is not in use, and not once for each call. */
+  /** Kept, so that a feature which a world does not use costs its calls no query. */
   isEmpty(table: string): boolean;
   /** Commits when `work` returns and rolls back when it throws. Transactions nest. */
   transaction<T>(work: () => T): T;
@@ -43,18 +43,24 @@ export interface SqlStorage {
 }
 
 const READING = /^\s*SELECT\s/;
+/** A write that gives no rows, and so is done as soon as it starts. */
+const IS_PLAIN = /^(?:INSERT|UPDATE) (?!.*RETURNING)/s;
 
 export function sqlOn(storage: SqlStorage): Sql {
   const { sql } = storage;
   const kept = new Kept();
   const transactions = new Transactions({
     transactionSync: (work) => storage.transactionSync(work),
+    changes: () => all<{ count: number }>("SELECT total_changes() AS count")[0]?.count ?? 0,
     forget: () => kept.forgetAll(),
   });
 
   /** A statement that fails changes nothing, so only one that has held is noted. */
   function write(query: string, values: SqlValue[]): unknown[] {
-    const once = () => sql.exec(query, ...values).toArray();
+    const once = () => {
+      const cursor = sql.exec(query, ...values);
+      return IS_PLAIN.test(query) ? [] : cursor.toArray();
+    };
     const rows = once();
     transactions.note(once);
     return rows;

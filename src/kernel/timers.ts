@@ -59,7 +59,8 @@ export function timerAt(step: Step, kind: string, subject: string): number | und
 }
 
 export function nextTimerAt(sql: Sql, { timedRows }: Timing): number | null {
-  const { at } = sql.one<{ at: number | null }>("SELECT min(due_at) AS at FROM timers");
+  const query = "SELECT min(due_at) AS at FROM timers";
+  const at = sql.kept("timers", "next", () => sql.one<{ at: number | null }>(query).at);
   return earliest([at, timedRows?.nextAt(sql) ?? null]);
 }
 
@@ -76,7 +77,9 @@ interface Due {
   failures?: number;
 }
 
-function dueTimers(step: Step, { timedRows }: Timing): Due[] {
+function dueTimers(step: Step, timing: Timing): Due[] {
+  if ((nextTimerAt(step.sql, timing) ?? Infinity) > step.now) return [];
+  const { timedRows } = timing;
   const due = step.sql.all<Due>(
     "SELECT kind, subject, due_at, failures FROM timers WHERE due_at <= +? ORDER BY due_at LIMIT +?",
     step.now,

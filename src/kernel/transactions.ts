@@ -14,7 +14,9 @@ export interface Grouped {
 
 export interface Database {
   transactionSync<T>(work: () => T): T;
-  /** Told whenever writes are undone, and as the outermost transaction ends. */
+  /** How many rows have been changed, by anyone, since the database was opened. */
+  changes(): number;
+  /** Told whenever what was read before may no longer be so. */
   forget(): void;
 }
 
@@ -23,6 +25,9 @@ const START_OVER = new Error("A call's writes are to be undone.");
 export class Transactions {
   readonly #database: Database;
   #depth = 0;
+  #writes = 0;
+  /** As the last transaction left it. If it has moved since, something else has written. */
+  #changes: number | undefined;
   /** The writes that stand so far, while a commit may yet have to start over. */
   #journal: (() => void)[] | undefined;
   #skipsSavepoint = false;
@@ -38,25 +43,33 @@ export class Transactions {
 
   /** Is told of each write once it has been made. */
   note(writeAgain: () => void): void {
+    this.#writes++;
     this.#journal?.push(writeAgain);
   }
 
   run<T>(work: () => T): T {
     const isBare = this.#skipsSavepoint;
-    const written = this.#journal?.length ?? 0;
+    const [writes, noted] = [this.#writes, this.#journal?.length ?? 0];
+    if (this.#depth === 0) this.#lookForOtherWriters();
     this.#skipsSavepoint = false;
     this.#depth++;
     try {
       return isBare ? work() : this.#database.transactionSync(work);
     } catch (error) {
-      const undone = this.#journal?.splice(written) ?? [];
+      const undone = this.#journal?.splice(noted) ?? [];
       if (isBare && undone.length > 0) this.#isSpoilt = true;
-      this.#database.forget();
+      if (this.#writes > writes) this.#database.forget();
       throw error;
     } finally {
       this.#skipsSavepoint = isBare;
-      if (--this.#depth === 0) this.#database.forget();
+      if (--this.#depth === 0 && this.#writes > writes) this.#changes = this.#database.changes();
     }
+  }
+
+  #lookForOtherWriters(): void {
+    const changes = this.#database.changes();
+    if (changes !== this.#changes) this.#database.forget();
+    this.#changes = changes;
   }
 
   commit({ before, parts, after }: Grouped): void {
@@ -83,6 +96,7 @@ export class Transactions {
     }
     // The rest have savepoints, so that a commit starts over once at most.
     this.run(() => {
+      this.#writes += standing.length;
       for (const step of [...standing, ...left.reverse(), after]) step();
     });
   }

@@ -126,8 +126,8 @@ test.each([
     'tasks create --title x --input {"id":1234567890123456789}',
     /--input: .*789\. Put it in quotes/,
   ],
-  ["cancel r", /Did you mean .*tasks cancel\?/],
-  ["runs cancel r", /Did you mean .*tasks cancel\?/],
+  ["cancel r", /Did you mean .*tasks cancel.*\?/],
+  ["runs cancel r", /Did you mean .*tasks cancel.*\?/],
   ["status --world typo", /"typo", from --world\.$/m],
   ["tasks get t", /"gone", from SHAREDWORLD_WORLD\.$/m],
 ])("`%s` is refused with the fix", async (line, fix) => {

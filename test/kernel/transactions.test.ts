@@ -81,7 +81,8 @@ test("calls that share a commit see and leave what they would with a transaction
     const holds = (first, parts, last) => {
       const [rows, expected, seen] = [new Map(), [], []];
       for (const steps of [first, ...parts, last]) play(inModel(rows, expected), steps, expected);
-      sql.run("DELETE FROM things");
+      // Behind its back, so that what it has kept from the last case is stale.
+      storage.sql.exec("DELETE FROM things");
       const run = (steps) => () => play(inSql(sql, seen), steps, seen);
       const exec = storage.transactionSync.bind(storage);
       let depth = 0;

@@ -1,4 +1,3 @@
-import { runInDurableObject } from "cloudflare:test";
 import { expect } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
 import { queryIn, ringDue, skip } from "../harness.ts";
@@ -28,11 +27,11 @@ export async function collect(tenant, worlds) {
 
 /** Has a world fail whatever it is asked, until the function that this gives is called. */
 export async function breakDown(stub, table = "world") {
-  const rename = (from, to) =>
-    runInDurableObject(
-      stub,
-      (_, { storage }) => void storage.sql.exec(`ALTER TABLE ${from} RENAME TO ${to}`),
-    );
+  // A changed row is what tells the object to read afresh.
+  const rename = async (from, to) => {
+    await queryIn(stub, `ALTER TABLE ${from} RENAME TO ${to}`);
+    await queryIn(stub, "UPDATE migrations SET applied = applied");
+  };
   await rename(table, "broken");
   return () => rename("broken", table);
 }

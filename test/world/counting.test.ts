@@ -1,4 +1,6 @@
 import { beforeAll, expect, test } from "vitest";
+import { finish, newWorld, range } from "../harness.ts";
+import { rowsWritten } from "../rows.ts";
 import { hotStatements } from "./counting/operations.ts";
 import { planFaults } from "./counting/plans.ts";
 import { worldOf } from "./counting/worlds.ts";
@@ -6,12 +8,13 @@ import { worldOf } from "./counting/worlds.ts";
 /** The most rows that each may read, and write. Setting the alarm is billed as one more. */
 const CEILINGS = {
   waking: [15, 0],
-  create: [30, 12],
-  claim: [35, 9],
+  create: [30, 11],
+  claim: [35, 8],
   "empty claim": [15, 0],
   heartbeat: [15, 1],
   submit: [40, 7],
   "task get": [20, 0],
+  "submit and claim the next": [60, 13],
   "submit, freeing a dependant": [60, 21],
   "run get": [15, 0],
   send: [30, 9],
@@ -57,15 +60,30 @@ test.for(Object.entries(CEILINGS))(
 
 test("without its indexes, a world fails both the count and the plans", async () => {
   const world = await worldOf(20);
-  await world.query("DROP INDEX edges_dependency; DROP INDEX timers_due");
+  await world.query("DROP INDEX edges_dependency; DROP INDEX tasks_due");
   const name = "submit, freeing a dependant";
-  const { [name]: statements } = await hotStatements(world);
+  const { [name]: statements, "alarm, ending a lease": ringing } = await hotStatements(world);
 
   expect(rowsOf(statements).read).toBeGreaterThan(rowsOf(large[name]).read + 20);
-  expect(planFaults(statements)).toEqual(
+  expect(planFaults([...statements, ...ringing])).toEqual(
     expect.arrayContaining([
       expect.stringMatching(/^SCAN edges/),
       expect.stringMatching(/^USE TEMP B-TREE/),
     ]),
   );
+});
+
+test("a create, a claim and a submit write at most 30 rows, with their share of the search index", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const [rounds, atOnce] = [10, 30];
+  const lifecycle = async () => {
+    await world.admin.tasks.create({ title: "Count" });
+    await finish(agent);
+  };
+  const written = await rowsWritten(world, async () => {
+    for (const _ of range(rounds)) await Promise.all(range(atOnce).map(lifecycle));
+    expect((await agent.records.search({ query: "count" })).items).not.toEqual([]);
+  });
+  expect(written / (rounds * atOnce)).toBeLessThanOrEqual(30);
 });

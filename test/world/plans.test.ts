@@ -200,3 +200,12 @@ test("a run with a failure and no result fails, whatever was cancelled", async (
   await (await claim(await world.agent("a"))).fail({ retry: false });
   expect((await world.admin.runs.get({ id })).state).toBe("failed");
 });
+
+test("a lone task that is linked to a child which has ended shows the dependency", async () => {
+  const { admin } = await newWorld();
+  const root = await admin.tasks.create({ title: "Root" });
+  const child = await admin.tasks.create({ title: "Child", parent: root.id, optional: true });
+  await admin.tasks.cancel({ id: child.id });
+  const linked = await admin.tasks.link({ id: root.id, dependsOn: [child.id] });
+  expect(linked.dependsOn).toEqual([child.id]);
+});

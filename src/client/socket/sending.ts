@@ -3,6 +3,7 @@ import { catalogue, type OperationName } from "../../protocol/catalogue.ts";
 import { isWrite } from "../../protocol/operation.ts";
 import { traceOf } from "../../protocol/traces.ts";
 import { RefusedError } from "../errors.ts";
+import { newKey } from "../keys.ts";
 import { withRetries } from "../retries.ts";
 import { type CallOptions, type Connection, checkCall, requestOf } from "../transport.ts";
 import type { Line } from "./line.ts";
@@ -22,7 +23,7 @@ export async function sendOnLine(
   const { signal, keepDozing = false, retryFor = connection.retryFor } = options;
   signal?.throwIfAborted();
   const writes = isWrite(catalogue[name]);
-  const idempotencyKey = writes ? (options.idempotencyKey ?? crypto.randomUUID()) : undefined;
+  const idempotencyKey = writes ? (options.idempotencyKey ?? newKey()) : undefined;
   const { token, attempt, onRetry } = connection;
   const trace = traceOf(options) ?? traceOf(connection);
   const input = writes ? given : withoutEmptyLists(given);

@@ -9,7 +9,7 @@ import { PLAIN } from "../tasks/drafts.ts";
 import { edgesOf, storeEdges, taskByKey } from "../tasks/edges.ts";
 import { addTasks } from "../tasks/growing.ts";
 import { roomDraft } from "../tasks/room-drafts.ts";
-import { policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { changeRun, namedRun, policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { wholeTask } from "../tasks/views.ts";
 import { conflictsIn } from "../topology/conflicts.ts";
 
@@ -50,6 +50,7 @@ function isUnmet(world: World, task: TaskRow): boolean {
 
 function awaitRooms(world: World, task: TaskRow, rooms: string[]): void {
   const edges = rooms.map((dependency) => ({ dependency, optional: true, open: true }));
+  changeRun(world, task.run, { edge_count: namedRun(world, task.run).edge_count + edges.length });
   storeEdges(world, task.id, edges, edgesOf(world, task.id).length);
   emitOn(world, task, "task.linked", { dependencies: edges.length });
   awaitMore(world, task, edges.length);

@@ -16,10 +16,10 @@ export const timedTasks: TimedRows = {
       now,
       count,
     ),
-  nextAt: (sql) =>
-    sql.first<{ due_at: number }>(
-      "SELECT due_at FROM tasks WHERE due_at IS NOT NULL ORDER BY due_at LIMIT 1",
-    )?.due_at ?? null,
+  nextAt(sql) {
+    const query = "SELECT min(due_at) AS at FROM tasks WHERE due_at IS NOT NULL";
+    return sql.kept("tasks", "next due", () => sql.one<{ at: number | null }>(query).at);
+  },
   clear: ({ sql }, id) => sql.run("UPDATE tasks SET due_at = NULL WHERE id = ?", id),
 };
 

@@ -26,7 +26,7 @@ export function emit(
   details: Details = {},
 ): Emitted {
   const { actor, authority, cause } = world.agency;
-  const seq = ++newest(world).seq;
+  const seq = lastSeq(world) + 1;
   world.sql.run(
     `INSERT INTO events (seq, type, at, actor, authority, cause, subject, run, audience, data)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -41,6 +41,7 @@ export function emit(
     frozen(world, details.audience ?? {}),
     JSON.stringify(details.data ?? {}),
   );
+  newest(world).seq = seq;
   const event = { seq, type, subject, run: details.run };
   world.cascade.unanswered.push(event);
   world.cascade.untold.push(event);

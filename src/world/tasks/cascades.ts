@@ -3,7 +3,7 @@ import { setTimer } from "../../kernel/timers.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import { shortOfQuorum } from "./quorums.ts";
-import { changeTask, type TaskRow, taskRow } from "./rows.ts";
+import { changeTask, mayHaveEdges, type TaskRow, taskRow } from "./rows.ts";
 import { sealingPanel } from "./seats.ts";
 import { settle } from "./states.ts";
 import { atOnce, type Stop, stop, stopForChildren, stopOver } from "./stopping.ts";
@@ -30,7 +30,7 @@ export function cascade(world: World, id: string): void {
 const batchSize = (world: World) => Math.max(world.cascade.stepsLeft, 0) + 1;
 
 function closeEdges(world: World, dependency: TaskRow): (() => void)[] {
-  if (world.sql.isEmpty("edges")) return [];
+  if (!mayHaveEdges(world, dependency)) return [];
   const edges = world.sql.all<{ dependant: string; position: number; optional: number }>(
     "SELECT dependant, position, optional FROM edges WHERE dependency = ? AND open = 1 LIMIT +?",
     dependency.id,

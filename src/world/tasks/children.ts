@@ -2,7 +2,7 @@ import type { Step } from "../../kernel/step.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { FinalState, Gap } from "../../protocol/records/tasks.ts";
 import { sealedPanelOf } from "../seals.ts";
-import type { TaskRow } from "./rows.ts";
+import { mayHaveEdges, type TaskRow } from "./rows.ts";
 
 const GAPS_NAMED = 5;
 const GAP_DETAIL_CHARS = 300;
@@ -62,9 +62,7 @@ function stateWith(step: Step, parent: TaskRow, short: Shortcoming[]): FinalStat
 
 /** The children and dependencies that a task, as it ends, has had to do without. */
 export function gapsOf(step: Step, task: TaskRow): Gap[] {
-  // A root depends on nothing.
-  const hasLeant = task.children > 0 || (task.attempts > 0 && task.parent !== null);
-  if (!hasLeant) return [];
+  if (task.children === 0 && (task.attempts === 0 || !hasOptionalEdge(step, task))) return [];
   const gaps = step.sql.all<Gap>(
     `SELECT id, key, state, substr(stop_detail, 1, ?3) AS detail FROM tasks
      WHERE id IN (SELECT id FROM tasks INDEXED BY tasks_children
@@ -77,4 +75,9 @@ export function gapsOf(step: Step, task: TaskRow): Gap[] {
     GAP_DETAIL_CHARS,
   );
   return gaps.map((gap) => (sealedPanelOf(step, gap.id) ? { ...gap, detail: null } : gap));
+}
+
+function hasOptionalEdge(step: Step, task: TaskRow): boolean {
+  const query = "SELECT 1 FROM edges WHERE dependant = ? AND optional LIMIT 1";
+  return mayHaveEdges(step, task) && step.sql.first(query, task.id) !== undefined;
 }

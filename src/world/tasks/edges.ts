@@ -55,7 +55,6 @@ export function storeEdges(step: Step, dependant: string, edges: Edge[], firstPo
 }
 
 export function edgesOf(step: Step, dependant: string): { dependency: string; optional: number }[] {
-  if (step.sql.isEmpty("edges")) return [];
   return step.sql.all(
     "SELECT dependency, optional FROM edges WHERE dependant = +? ORDER BY position",
     dependant,

@@ -40,25 +40,22 @@ export function wakeSlots(world: World): void {
   world.wake(SLOTS_TOPIC);
 }
 
-type Offered = Pick<TaskRow, "needs" | "errand" | "policy">;
+type Offered = Pick<TaskRow, "needs" | "errand" | "policy" | "deadline">;
 
 /** What a task's row notes as it enters a queue. */
 export function offerOf(world: World, task: Offered) {
   const { actor, cause } = world.agency;
+  const at = isWatched(task) ? world.now + toMs(guardsOf(world, task).unclaimedFor) : null;
   return {
-    unclaimedAt: isWatched(task) ? world.now + toMs(guardsOf(world, task).unclaimedFor) : null,
-    offeredBy: cause.startsWith("call:") ? actor : null,
+    unclaimed_at: at,
+    offered_by: cause.startsWith("call:") ? actor : null,
+    due_at: earliest([task.deadline, at]),
   };
 }
 
-/** What follows from a task's becoming ready, or moving to another queue. */
+/** For a ready task that moves to another queue. */
 export function enterQueue(world: World, task: TaskRow): void {
-  const { unclaimedAt, offeredBy } = offerOf(world, task);
-  changeTask(world, task.id, {
-    unclaimed_at: unclaimedAt,
-    offered_by: offeredBy,
-    due_at: earliest([task.deadline, unclaimedAt]),
-  });
+  changeTask(world, task.id, offerOf(world, task));
   callForTakers(world, task);
 }
 

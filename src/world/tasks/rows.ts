@@ -269,3 +269,7 @@ function refuseRun(id: string, task?: TaskRow): never {
 /** In a query, the running tasks. */
 export const RUNNING = `attempts INDEXED BY attempts_live
   CROSS JOIN tasks ON tasks.id = attempts.task AND attempts.ended_at IS NULL`;
+
+/** Saves a lone task every query about edges. */
+export const mayHaveEdges = (step: Step, task: TaskRow) =>
+  task.parent !== null || namedRun(step, task.run).edge_count > 0;

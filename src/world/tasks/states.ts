@@ -14,7 +14,7 @@ import { announce, emitOn } from "./announcing.ts";
 import { gapsOf } from "./children.ts";
 import { recount } from "./counts.ts";
 import { payerOf } from "./lineage.ts";
-import { enterQueue } from "./queues.ts";
+import { callForTakers, offerOf } from "./queues.ts";
 import { type AttemptRow, changeTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
 
 const UNDONE = ["failed", "cancelled", "skipped"] as const;
@@ -57,9 +57,10 @@ export function settle(world: World, id: string, task = taskRow(world, id)): voi
   }
   const state = stateFor(task);
   if (state === task.state) return;
-  changeTask(world, id, { state, attempt: null, held: null });
+  const offer = state === "ready" && offerOf(world, task);
+  changeTask(world, id, { state, attempt: null, held: null, ...offer });
   record(world, task, state, { reason: state === "blocked" ? task.block_reason : undefined });
-  if (state === "ready") enterQueue(world, task);
+  if (state === "ready") callForTakers(world, task);
 }
 
 function stateFor(task: TaskRow): TaskState {

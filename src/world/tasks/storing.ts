@@ -1,6 +1,5 @@
 import { refuseField } from "../../kernel/refusal.ts";
 import type { SqlValue } from "../../kernel/sql.ts";
-import { earliest } from "../../kernel/timers.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import { reservePaths } from "../artifacts/task-paths.ts";
@@ -55,8 +54,7 @@ export function storeTask(
   const mayUseReserve = Boolean(draft.isRecovery || draft.errand || cloneOf);
   const policy = JSON.stringify(policyIn(draft));
   const [needs, errand] = [draft.needs ?? null, draft.errand ?? null];
-  const offer = state === "ready" ? offerOf(world, { needs, errand, policy }) : undefined;
-  const unclaimedAt = offer?.unclaimedAt ?? null;
+  const offer = state === "ready" ? offerOf(world, { needs, errand, policy, deadline }) : undefined;
 
   const values: (SqlValue | undefined)[] = [
     ...[id, run, parent?.id, parent ? parent.depth + 1 : 0, key, foldName(key), kind, state],
@@ -69,7 +67,7 @@ export function storeTask(
     ...[cloneOf?.created_by ?? world.agency.actor, world.now],
     ...[policy, draft.advice, draft.title, JSON.stringify(contract)],
     ...[draft.description, JSON.stringify(draft.input), storedSeal(seal)],
-    ...[unclaimedAt, offer?.offeredBy, earliest([deadline, unclaimedAt])],
+    ...[offer?.unclaimed_at, offer?.offered_by, offer?.due_at ?? deadline],
   ];
   world.sql.run(INSERT, ...values.map((value) => value ?? null));
   storeEdges(world, id, edges);

@@ -18,6 +18,7 @@ import { requestsOf, requestView } from "./requests.ts";
 import {
   type AttemptRow,
   attemptRow,
+  mayHaveEdges,
   policyOf,
   type RunRow,
   type TaskRow,
@@ -139,7 +140,7 @@ function lifeView(world: World, caller: Caller, task: ShownTask) {
 export function taskView(world: World, caller: Caller, id: string): Task {
   const task = shownTask(world, caller, id);
   const policy = policyOf(task);
-  const edges = edgesOf(world, id);
+  const edges = mayHaveEdges(world, task) ? edgesOf(world, id) : [];
   const attempts = attemptsView(world, task);
   const requests = task.attempts > 0 && !task.isVeiled ? requestsOf(world, id) : [];
   const life = lifeView(world, caller, task);

@@ -109,5 +109,5 @@ export function msUntilRested({ info, now }: World): number {
 
 export function tenantRate(sql: Step["sql"]): number | null {
   const query = "SELECT tenancy ->> '$.quotas.tenant.requestsPerMinute' AS rate FROM world";
-  return sql.one<{ rate: number | null }>(query).rate;
+  return sql.kept("world", "rate", () => sql.one<{ rate: number | null }>(query).rate);
 }

@@ -9,6 +9,8 @@ export async function hotStatements(world) {
   const prototype = await sqlPrototypeIn(world);
   const statements = {};
   const count = async (name, work) => {
+    // A write from outside makes the world forget the rows that it has kept, so this is its worst case.
+    if (name !== "waking") await world.query("UPDATE migrations SET applied = applied");
     let output = null;
     statements[name] = await statementsOf(world, prototype, async () => {
       output = await work();
@@ -30,6 +32,14 @@ export async function hotStatements(world) {
   await count("heartbeat", () => attempt.heartbeat());
   await count("submit", () => attempt.submit());
   await count("task get", () => ann.tasks.get({ id: task.id }));
+
+  await admin.tasks.create({ title: "One", role: "worker", priority: 2 });
+  await admin.tasks.create({ title: "Two", role: "worker", priority: 2 });
+  const { id } = await claim(ann);
+  const { next } = await count("submit and claim the next", () =>
+    ann.attempts.submit({ id, summary: "Done.", next: {} }),
+  );
+  await ann.attempts.submit({ id: next.attempt.id, summary: "Done." });
 
   const first = await claim(ann);
   await count("submit, freeing a dependant", () => first.submit());
