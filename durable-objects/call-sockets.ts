@@ -1,3 +1,5 @@
+import type { Call } from "../src/kernel/call.ts";
+import { keyId } from "../src/kernel/credentials.ts";
 import type { Callee, Entrance, FrameGateway, Line, OwnWorld } from "../src/kernel/frames.ts";
 import type { Host } from "../src/kernel/host.ts";
 import { answerOf, overLimit } from "../src/kernel/refusal.ts";
@@ -7,16 +9,19 @@ import { type Attachment, Dozers } from "./dozers.ts";
 import { close } from "./sockets.ts";
 
 const TAG = "calls";
+/** A sweep reads every socket, and those that find no room keep coming back. */
+const SWEEP_EVERY_MS = 60_000;
 
 /** A world's hibernating sockets for calls. */
 export class CallSockets {
   readonly #ctx: DurableObjectState;
   readonly #host: Host;
   readonly #gateway: FrameGateway;
-  readonly #world: OwnWorld;
+  readonly #world: Omit<OwnWorld, "doubtOpener">;
   readonly #dozers: Dozers;
   /** Those that have been used since the object woke. */
   readonly #lines = new Map<WebSocket, { line: Line; closesAt: number }>();
+  #nextSweepAt = 0;
   #quietSpell: ReturnType<typeof setTimeout> | undefined;
 
   constructor(ctx: DurableObjectState, host: Host, callee: Callee, gateway: FrameGateway) {
@@ -42,15 +47,22 @@ export class CallSockets {
   accept({ venue, call }: Entrance): Response {
     const admission = this.#host.read(call);
     if (!admission.ok) return Response.json(admission.problem);
-    if (!this.#makeRoom()) {
-      const detail = `${limits.callSocketsPerWorld} sockets for calls are open here. Close one, or use HTTP.`;
-      const facts = { ...overLimit("callSocketsPerWorld"), retryAfter: 5 };
-      return Response.json(problemOf("too_busy", detail, facts));
+    const opener = openerOf(call);
+    const crowded = [
+      [TAG, "callSocketsPerWorld", "are open here"],
+      [opener, "callSocketsPerCaller", "that you opened are open here"],
+    ] as const;
+    for (const [tag, limit, which] of crowded) {
+      if (this.#makeRoom(tag, limits[limit])) continue;
+      const detail = `${limits[limit]} sockets for calls ${which}. Close one, or use HTTP.`;
+      return Response.json(problemOf("too_busy", detail, { ...overLimit(limit), retryAfter: 5 }));
     }
     const { 0: client, 1: socket } = new WebSocketPair();
-    this.#ctx.acceptWebSocket(socket, [TAG]);
+    this.#ctx.acceptWebSocket(socket, [TAG, opener]);
     const closesAt = Date.now() + limits.socketLifeMs;
-    socket.serializeAttachment({ venue, closesAt, topics: [] } satisfies Attachment);
+    // The socket outlasts the attempt that it may have been opened in.
+    const opening = { ...call, attempt: undefined };
+    socket.serializeAttachment({ venue, opening, closesAt, topics: [] } satisfies Attachment);
     return new Response(null, { status: 101, webSocket: client });
   }
 
@@ -74,17 +86,30 @@ export class CallSockets {
     this.#dozers.remove(socket);
   }
 
-  #open(): WebSocket[] {
-    return this.#ctx.getWebSockets(TAG).filter(({ readyState }) => readyState === WebSocket.OPEN);
+  #open(tag = TAG): WebSocket[] {
+    return this.#ctx.getWebSockets(tag).filter(({ readyState }) => readyState === WebSocket.OPEN);
   }
 
-  /** A socket that says nothing is past its life unnoticed, until its place is wanted. */
-  #makeRoom(): boolean {
-    const open = this.#open();
-    if (open.length < limits.callSocketsPerWorld) return true;
-    const old = open.filter((socket) => socket.deserializeAttachment().closesAt <= Date.now());
-    for (const socket of old) this.#retire(socket);
-    return old.length > 0;
+  /** A socket that says nothing is past its life, or its opener's, unnoticed until its place is wanted. */
+  #makeRoom(tag: string, most: number): boolean {
+    if (this.#open(tag).length < most) return true;
+    if (Date.now() < this.#nextSweepAt) return false;
+    this.#nextSweepAt = Date.now() + SWEEP_EVERY_MS;
+    const read = this.#host.readingTogether();
+    for (const socket of this.#open()) {
+      if (socket.deserializeAttachment().closesAt <= Date.now()) this.#retire(socket);
+      else this.#closeIfRevoked(socket, read);
+    }
+    return this.#open(tag).length < most;
+  }
+
+  #closeIfRevoked(socket: WebSocket, read = (call: Call) => this.#host.read(call)): boolean {
+    const { opening }: Attachment = socket.deserializeAttachment();
+    const admission = socket.readyState === WebSocket.OPEN && read(opening);
+    if (!admission || admission.ok || admission.problem.status !== 401) return false;
+    this.forget(socket);
+    close(socket, admission.problem);
+    return true;
   }
 
   #retire(socket: WebSocket): void {
@@ -99,7 +124,8 @@ export class CallSockets {
     const send = (frame: string) => {
       if (socket.readyState === WebSocket.OPEN) socket.send(frame);
     };
-    const made = { line: this.#gateway.lineFor(venue, this.#world, send), closesAt };
+    const world = { ...this.#world, doubtOpener: () => void this.#closeIfRevoked(socket) };
+    const made = { line: this.#gateway.lineFor(venue, world, send), closesAt };
     this.#lines.set(socket, made);
     return made;
   }
@@ -125,4 +151,9 @@ export class CallSockets {
         this.#dozers.add(socket, topics);
     }
   }
+}
+
+function openerOf({ credential }: Call): string {
+  if ("member" in credential) return credential.member;
+  return credential.kind === "tenant" ? keyId(credential.key) : credential.kind;
 }

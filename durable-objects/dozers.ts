@@ -1,3 +1,4 @@
+import type { Call } from "../src/kernel/call.ts";
 import type { Venue } from "../src/kernel/frames.ts";
 import type { Woken } from "../src/kernel/waiters.ts";
 import { jsonBytes } from "../src/protocol/values.ts";
@@ -11,6 +12,8 @@ const ANY_TOPIC = "*";
 /** All that is known of a socket for calls while its world sleeps. */
 export interface Attachment {
   venue: Venue;
+  /** The call by which its opener was let in. */
+  opening: Call;
   closesAt: number;
   /** What its dozing calls wait for. */
   topics: string[];

@@ -24,13 +24,18 @@ export async function peakDuring(
 ): Promise<number> {
   const inspector = new WebSocket(await server.inspectorUrl());
   await once(inspector, "open");
-  const read = async () => {
-    await pause(STALL_MS);
-    check(await (await fetch(`${server.url}/probe/collect`)).json(), "garbage was collected");
+  const held = async () => {
     inspector.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
     const [{ data }] = await once(inspector, "message");
     const { usedSize, backingStorageSize } = usage.parse(JSON.parse(data)).result;
     return (usedSize + backingStorageSize) / MB;
+  };
+  /** A Worker that is still at work makes the same garbage each time, so it must also be seen to stand still. */
+  const read = async (): Promise<number> => {
+    check(await (await fetch(`${server.url}/probe/collect`)).json(), "garbage was collected");
+    const first = await held();
+    await pause(STALL_MS);
+    return Math.abs((await held()) - first) > STILL_MB ? read() : first;
   };
   const samples: number[] = [];
   await work(async () => {

@@ -43,6 +43,8 @@ export interface OwnWorld extends Callee {
   handBack(waitId: string): NotYet<unknown> | undefined;
   /** Told that a call may be about to park. */
   expectWait(): void;
+  /** Closes the socket if its opener's token no longer holds. */
+  doubtOpener(): void;
 }
 
 /** The calls in flight on one socket. It holds nothing that must outlast an eviction. */

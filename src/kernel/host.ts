@@ -1,3 +1,4 @@
+import { catalogue } from "../protocol/catalogue.ts";
 import { limits } from "../protocol/limits.ts";
 import { problemOf } from "../protocol/refusals.ts";
 import { Alarm, type AlarmStorage } from "./alarm.ts";
@@ -32,6 +33,8 @@ export interface Platform {
 /** Part of a commit. Its answer is sent once the commit has held; a parked call has none yet. */
 interface Work {
   waitId?: string | undefined;
+  /** Set if its answer is a page, which may be long. */
+  isPage?: boolean;
   shelf: Shelf;
   run(step: Step): Answer<unknown> | undefined;
   answer(answer: Answer<unknown>): void;
@@ -217,10 +220,18 @@ export class Host {
     if (this.#queued.push(work) === 1) setTimeout(() => this.#commit(), 0);
   }
 
+  /** A commit's answers are all in memory at once, so it stops short of too many pages. */
+  #takeBatch(): Work[] {
+    let pages = 0;
+    const end = this.#queued.findIndex(({ isPage }) => isPage && ++pages > limits.pagesPerCommit);
+    if (end >= 0) setTimeout(() => this.#commit(), 0);
+    return this.#queued.splice(0, end >= 0 ? end : Infinity);
+  }
+
   #commit(): void {
     if (this.#pause) return;
     this.#commits++;
-    const batch = this.#queued.splice(0);
+    const batch = this.#takeBatch();
     const answers = new Map<Work, Answer<unknown> | undefined>();
     const woken: Woken = new Map();
     const topics: Woken = new Map();
@@ -295,7 +306,8 @@ export class Host {
       if (call.wait) this.#waiters.remove(call.wait.id);
       return answer;
     };
-    return { waitId: call.wait?.id, shelf: request.shelf, run, answer: request.answer };
+    const { shelf, answer } = request;
+    return { waitId: call.wait?.id, isPage: givesPage(call), shelf, run, answer };
   }
 
   #park(request: Request, wait: { id: string; ms: number }, notYet: NotYet<unknown>) {
@@ -314,3 +326,5 @@ export class Host {
     return { sql: this.#sql, shelf: new Shelf(), now: now(), newId, wake: woken.set.bind(woken) };
   }
 }
+
+const givesPage = ({ operation }: Call) => "limit" in catalogue[operation].input.shape;

@@ -62,8 +62,8 @@ export function remember(step: Step, caller: string, call: Call, output: unknown
   for (const topic of keyTopics(caller, call)) step.wake(topic);
 }
 
-/** No later than the oldest record. Adding one does not change that, so it is kept under no table's name. */
-const oldest = (step: Step) => step.sql.kept("", "oldest answer", () => ({ at: oldestAt(step) }));
+/** No later than the oldest record. */
+const oldest = (step: Step) => step.sql.tracked("oldest answer", () => ({ at: oldestAt(step) }));
 
 function oldestAt({ sql, now }: Step): number {
   return sql.first<{ at: number }>("SELECT at FROM idempotency ORDER BY seq LIMIT 1")?.at ?? now;

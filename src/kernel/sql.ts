@@ -24,6 +24,11 @@ export interface Sql {
   update(table: string, id: string, changes: Record<string, SqlValue>, where?: string): void;
   /** Anything small that depends on `table` alone. It is shared until that is next written to. */
   kept<Value>(table: string, key: string, read: () => Value): Value;
+  /**
+   * Something that the one module which changes it keeps up to date itself, in place. It is read
+   * anew after a rollback, or a write from outside.
+   */
+  tracked<Value extends object>(name: string, read: () => Value): Value;
   /** Kept, so that a feature which a world does not use costs its calls no query. */
   isEmpty(table: string): boolean;
   /** Commits when `work` returns and rolls back when it throws. Transactions nest. */
@@ -42,16 +47,17 @@ export interface SqlStorage {
   transactionSync<T>(work: () => T): T;
 }
 
-const READING = /^\s*SELECT\s/;
+const READING = /^\s*(?:SELECT\s|WITH\s(?!.*\b(?:INSERT|UPDATE|DELETE|REPLACE)\b))/s;
 /** A write that gives no rows, and so is done as soon as it starts. */
 const IS_PLAIN = /^(?:INSERT|UPDATE) (?!.*RETURNING)/s;
+const CHANGES = "SELECT total_changes() AS count";
 
 export function sqlOn(storage: SqlStorage): Sql {
   const { sql } = storage;
   const kept = new Kept();
   const transactions = new Transactions({
     transactionSync: (work) => storage.transactionSync(work),
-    changes: () => all<{ count: number }>("SELECT total_changes() AS count")[0]?.count ?? 0,
+    changes: () => Number(onlyRowOf(CHANGES, sql.exec(CHANGES))?.count),
     forget: () => kept.forgetAll(),
   });
 
@@ -67,6 +73,7 @@ export function sqlOn(storage: SqlStorage): Sql {
   }
 
   function all<Row>(query: string, ...values: SqlValue[]): Row[] {
+    transactions.checkUsable();
     if (READING.test(query)) return sql.exec(query, ...values).toArray() as Row[];
     kept.forgetFor(query);
     return write(query, values) as Row[];
@@ -85,15 +92,18 @@ export function sqlOn(storage: SqlStorage): Sql {
     },
     run: (query, ...values) => void all(query, ...values),
     row<Row>(table: string, query: string, id: string) {
+      transactions.checkUsable();
       const read = () => onlyRowOf(query, sql.exec(query, id));
       return (transactions.isOpen ? kept.row(table, id, query, read) : read()) as Row | undefined;
     },
     update(table, id, changes, where = "id = ?") {
+      transactions.checkUsable();
       const query = `UPDATE ${table} SET ${Object.keys(changes).join(" = ?, ")} = ? WHERE ${where}`;
       write(query, [...Object.values(changes), id]);
       kept.change(table, id, changes);
     },
     kept: fact,
+    tracked: (name, read) => fact("no table", name, read),
     isEmpty: (table) => fact(table, "", () => all(`SELECT 1 FROM ${table} LIMIT 1`).length === 0),
     transaction: (work) => transactions.run(work),
     commit: (work) => transactions.commit(work),

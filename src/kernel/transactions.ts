@@ -41,6 +41,10 @@ export class Transactions {
     return this.#depth > 0;
   }
 
+  checkUsable(): void {
+    if (this.#isSpoilt) throw new Error("A call went on with writes that have yet to be undone.");
+  }
+
   /** Is told of each write once it has been made. */
   note(writeAgain: () => void): void {
     this.#writes++;

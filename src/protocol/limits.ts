@@ -262,8 +262,16 @@ const table = {
     "Calls in a socket's frame, or in a batch; a world waits while they commit.",
   ],
   frameBytes: [1 * MB, "A frame of calls; as for a request, anything larger is an artifact."],
+  pagesPerCommit: [
+    8,
+    "Pages of lists that are read together; the rest follow, so as not to be in memory at once.",
+  ],
   callsPerSocket: [2000, "Unanswered calls on one socket; each is held in memory."],
   callSocketsPerWorld: [2000, "Open sockets for calls on a world; a wake looks at each."],
+  callSocketsPerCaller: [
+    500,
+    "Those of them that one member or key opened, so that it cannot take them all.",
+  ],
   answerFrameChars: [1_000_000, "A frame of answers. One answer that is longer goes by itself."],
   batchReplyChars: [
     8_000_000,

@@ -2,7 +2,8 @@ import type { RuleInput } from "../kernel/call.ts";
 import { Refusal } from "../kernel/refusal.ts";
 import { NotYet } from "../kernel/step.ts";
 import type { Output } from "../protocol/catalogue.ts";
-import { authorityOf, type Caller, type Rule, type World } from "./context.ts";
+import type { Task } from "../protocol/records/tasks.ts";
+import { asMember, authorityOf, type Caller, type Rule, type World } from "./context.ts";
 import { identify, permit } from "./members/callers.ts";
 import { submitOrSpeak } from "./rooms/answering.ts";
 import { claim } from "./scheduling/claims.ts";
@@ -21,8 +22,15 @@ export const submitAndClaim: Rule<"attempts.submit"> = (world, caller, input) =>
   const member = claimantOf(world, caller, next);
   if (member instanceof Refusal)
     return { ...task, next: { attempt: null, problem: member.problem } };
-  return { ...task, next: claimAs(world, member, next) };
+  const isContested = freesWhatOthersAwait(world, member, task);
+  return { ...task, next: isContested ? { attempt: null } : claimAs(world, member, next) };
 };
+
+/** Claims that wait for a cap, a key or a path are served as the commit ends, and must not be overtaken for ever. */
+function freesWhatOthersAwait(world: World, member: Caller, task: Task): boolean {
+  const isCapped = world.info.charter.concurrency?.world ?? asMember(member).role.concurrency;
+  return isCapped !== undefined || task.concurrencyKey !== null || task.paths.length > 0;
+}
 
 /** Takes the steps of a claim of its own. Within the attempt, the caller may have been a sub-agent. */
 function claimantOf(world: World, { credential }: Caller, input: Next): Caller | Refusal {

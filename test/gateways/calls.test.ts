@@ -58,11 +58,16 @@ test("revocation, expiry, scope and rate limits hold on an open socket", async (
   const world = await newWorld();
   const { token } = await world.agent("a");
   const brief = await world.admin.keys.create({ readOnly: true, expires: "1h" });
-  const socket = await openSocket(world, token);
-  const calls = [read, { ...read, token: brief.key }, create("x", { token: brief.key })];
+  // Opened with the tenant's key, so that it outlasts the agent.
+  const socket = await openSocket(world);
+  const calls = [
+    { ...read, token },
+    { ...read, token: brief.key },
+    create("x", { token: brief.key }),
+  ];
   expect(outcomesOf(await socket.ask(...calls))).toEqual([200, 200, "out_of_scope"]);
 
-  const waiting = socket.send(waitingClaim());
+  const waiting = socket.send(waitingClaim({ token }));
   await world.waiting(1);
   await world.admin.agents.revoke({ agent: "a" });
   expect(outcomesOf(await socket.answersTo(waiting))).toEqual(["token_revoked"]);
@@ -176,13 +181,19 @@ test("a world has room for so many sockets, and those past their life give way",
     const others = range(limits.callSocketsPerWorld - 2).map(() => standIn);
     state.getWebSockets = (tag) => (tag === "calls" ? [...real(tag), ...others] : real(tag));
   });
-  const open = async (path) => (await world.http("GET", path, { headers: UPGRADE })).status;
+  // A socket that nothing refers to may be collected, and would make room.
+  const replies = [];
+  const open = async (path) => {
+    replies.push(await world.http("GET", path, { headers: UPGRADE }));
+    return replies.at(-1).status;
+  };
   expect([await open("/socket"), await open("/socket"), await open("/events")]).toEqual([
     101, 429, 101,
   ]);
   skip("1d");
   expect(await open("/socket")).toBe(101);
   expect((await first.closed).code).toBe(1000);
+  expect(replies).toHaveLength(4);
 });
 
 test("a batch commits together, and its request's key covers every call (G2)", async () => {
@@ -240,4 +251,36 @@ test("a batch is refused whole for its size or its token, and reads give way in 
 
   await world.admin.agents.revoke({ agent: "a" });
   expect(await codeOf(agent.calls.batch(many(1, read)))).toBe("token_revoked");
+});
+
+test("a frame's pages are read a few to a commit, in their order among its writes", async () => {
+  const world = await newWorld();
+  const socket = await openSocket(world);
+  const commits = () => runInDurableObject(world.stub, ({ host }) => host.commits);
+  const lists = range(3 * limits.pagesPerCommit).map(() => ({ operation: "tasks.list" }));
+  const before = await commits();
+  const answers = await socket.ask(...lists, create("x"), lists[0]);
+
+  expect((await commits()) - before).toBeGreaterThanOrEqual(4);
+  const counts = answers.flatMap(({ output }) => output.items?.length ?? []);
+  expect(counts).toEqual([...lists.map(() => 0), 1]);
+});
+
+test("one caller cannot take every socket, and a revoked one's is closed", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const socket = await openSocket(world, agent.token);
+  await runInDurableObject(world.stub, (_, state) => {
+    const real = state.getWebSockets.bind(state);
+    const [own] = real(agent.id);
+    state.getWebSockets = (tag) =>
+      tag === agent.id ? range(limits.callSocketsPerCaller).map(() => own) : real(tag);
+  });
+  const open = async (token) =>
+    (await world.http("GET", "/socket", { token, headers: UPGRADE })).status;
+  expect([await open(agent.token), await open(world.tenant.key)]).toEqual([429, 101]);
+
+  await world.admin.agents.revoke({ agent: "a" });
+  expect(outcomesOf(await socket.ask({ operation: "me.get" }))).toEqual(["token_revoked"]);
+  expect((await socket.closed).code).toBe(4401);
 });

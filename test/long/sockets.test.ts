@@ -114,3 +114,25 @@ test("the command sends a batch from a file", async () => {
   expect(answers).toMatchObject([{ status: 201 }, { status: 400 }]);
   expect(await command("calls", "batch", "--from", file)).toContain("invalid_input");
 });
+
+test("one task stirs a few of a worker's idle slots, and a burst wakes them all", async () => {
+  const frames = watchFrames();
+  const gate = Promise.withResolvers();
+  let started = 0;
+  const handler = async ({ task }) => {
+    started++;
+    if (task.title !== "Alone") await gate.promise;
+    return "Done.";
+  };
+  startWorker(handler, { concurrency: 40 });
+  await hasDozed(frames, 40);
+  frames.sent.length = 0;
+  await admin.runs.wait(await admin.tasks.create({ title: "Alone" }));
+  await hasDozed(frames, 43);
+  expect(frames.sent.join().split('"claims.create"').length - 1).toBe(4);
+
+  const run = await admin.runs.create(planOf(40));
+  await expect.poll(() => started).toBe(41);
+  gate.resolve();
+  expect((await admin.runs.wait(run)).state).toBe("completed");
+});

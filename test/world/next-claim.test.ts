@@ -111,3 +111,21 @@ test("whoever ran a sub-agent's task claims the next as itself", async () => {
   const { next } = await agent.attempts.submit({ id: child.id, summary: "Done.", next: {} });
   expect(next).toMatchObject({ attempt: { agentName: "a" }, task: { id } });
 });
+
+test.for([
+  ["a slot", { concurrency: { world: 1 } }, {}],
+  ["a key", {}, { concurrencyKey: "database" }],
+])("a worker with a backlog does not keep %s from one that waits", async ([, charter, fields]) => {
+  const world = await newWorld(charter);
+  const [busy, other] = [await world.agent("a"), await world.agent("b", "verifier")];
+  const mine = { role: "worker", ...fields };
+  await world.admin.runs.create(planOf({ first: mine, second: mine }));
+  const { id } = await claim(busy);
+  const urgent = await world.admin.tasks.create({ title: "Urgent", role: "verifier", ...fields });
+  const waiting = other.claims.create({ wait: "30s" });
+  await world.waiting(1);
+
+  const { next } = await busy.attempts.submit({ id, summary: "Done.", next: {} });
+  expect(next).toEqual({ attempt: null });
+  expect((await waiting).task.id).toBe(urgent.id);
+});

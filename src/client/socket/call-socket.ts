@@ -83,6 +83,7 @@ export class CallSocket {
 
   #settle(trip: Trip, answer: FramedAnswer | undefined): void {
     this.#trips.delete(trip.id);
+    if (!trip.isDozing) this.#passOn(trip);
     trip.settle(answer);
   }
 
@@ -126,11 +127,30 @@ export class CallSocket {
     try {
       const frame: WorldFrame = JSON.parse(String(data));
       if (frame.type === "answers") for (const answer of frame.answers) this.#take(answer);
-      if (frame.type === "stir")
-        for (const trip of this.#trips.values()) if (trip.isDozing) this.#resend(trip);
+      if (frame.type === "stir") this.#stir();
     } catch {
       this.#end(true);
     }
+  }
+
+  /** Of claims that are alike, one goes for all: if it finds nothing, so would they. */
+  #stir(): void {
+    const sent = new Set<string>();
+    for (const trip of this.#dozing()) {
+      if (trip.likeness === undefined || !sent.has(trip.likeness)) this.#resend(trip);
+      if (trip.likeness !== undefined) sent.add(trip.likeness);
+    }
+  }
+
+  /** A claim that no longer waits for its like has two of them follow, so a burst soon wakes all. */
+  #passOn({ likeness }: Trip): void {
+    if (likeness === undefined || this.#state === "ended") return;
+    const alike = this.#dozing().filter((trip) => trip.likeness === likeness);
+    for (const trip of alike.slice(0, 2)) this.#resend(trip);
+  }
+
+  #dozing(): Trip[] {
+    return [...this.#trips.values()].filter((trip) => trip.isDozing);
   }
 
   #take(answer: FramedAnswer): void {

@@ -4,8 +4,8 @@ import { toDuration, toMs } from "../../protocol/durations.ts";
 import { limits } from "../../protocol/limits.ts";
 import { SILENCE_MS } from "../transport.ts";
 
-/** Even a call that may doze on asks again this often, which keeps its socket within its life. */
-const LONGEST_DOZE_MS = toMs("1h");
+/** Even a call that may doze on asks again this often, which renews its socket in time and bounds any lost wake. */
+const LONGEST_DOZE_MS = toMs("10m");
 
 /** Those whose empty answer stays true until they are stirred. A record may change in other ways. */
 const STAYS_EMPTY: OperationName[] = ["claims.create", "messages.inbox", "events.list"];
@@ -15,12 +15,17 @@ export const FRAME_CHARS = Math.floor(limits.frameBytes / 3) - 1000;
 
 let lastId = 0;
 
+const likenessOf = ({ token, attempt, input }: Omit<FramedCall, "id"> & { input: object }) =>
+  JSON.stringify([token, attempt, { ...input, wait: undefined }]);
+
 /** One call's journey on a socket, through any dozing, to its answer. */
 export class Trip {
   readonly id = ++lastId;
   /** Settles with nothing if the call must go by HTTP instead. */
   readonly answer: Promise<FramedAnswer | undefined>;
   readonly waits: boolean;
+  /** The same for waiting claims that would be given the same tasks. */
+  readonly likeness: string | undefined;
   /** The call as JSON. */
   text: string;
   /** When silence means that the call was lost. */
@@ -43,6 +48,8 @@ export class Trip {
     this.#keepsDozing = keepsDozing;
     this.#waitMs = ("wait" in call.input && toMs(String(call.input.wait))) || 0;
     this.waits = this.#waitMs > 0;
+    const isClaim = this.waits && call.operation === "claims.create";
+    this.likeness = isClaim ? likenessOf(call) : undefined;
     this.#startedAt = this.waits ? Date.now() : 0;
     this.answer = new Promise((resolve) => {
       this.#resolve = resolve;

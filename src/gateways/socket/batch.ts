@@ -26,8 +26,11 @@ export async function answerBatch(
     check: () => checkPrompt(arrival),
   }));
   const { method, path: route } = catalogue["calls.batch"];
-  const answers = await Promise.all(answerAll({ env, venue, method, route }, passengers));
-  return { ok: true, output: `{"answers":[${fitted(answers, read.output).join(",")}]}` };
+  const fitted = fitting();
+  const texts = answerAll({ env, venue, method, route }, passengers).map(async (answer, place) =>
+    fitted(await answer, read.output[place]),
+  );
+  return { ok: true, output: `{"answers":[${(await Promise.all(texts)).join(",")}]}` };
 }
 
 /** A claim's lease would run while its answer was held up by a neighbour. */
@@ -36,12 +39,12 @@ function checkPrompt(arrival: Arrival): void {
     refuse("misdirected", "A call in a batch cannot wait. Leave wait out, or use its own route.");
 }
 
-/** Each answer as JSON. A write has happened and must be told, so only reads give way. */
-function fitted(answers: FramedAnswer[], arrivals: Arrival[]): string[] {
+/** Turns each answer into JSON as it comes. A write has happened and must be told, so only reads give way. */
+function fitting() {
   let room = limits.batchReplyChars;
-  return answers.map((answer, place) => {
+  return (answer: FramedAnswer, arrival: Arrival | undefined): string => {
     const text = JSON.stringify(answer);
-    const name = arrivals[place]?.fields.operation as OperationName;
+    const name = arrival?.fields.operation as OperationName;
     if (text.length <= room || answer.problem || isWrite(catalogue[name])) {
       room -= text.length;
       return text;
@@ -50,5 +53,5 @@ function fitted(answers: FramedAnswer[], arrivals: Arrival[]): string[] {
     const detail = "The batch's reply has no room left for this answer. Send the call again.";
     const problem = problemOf("too_large", detail, { ...overLimit("batchReplyChars"), requestId });
     return JSON.stringify({ id, status: problem.status, requestId, problem });
-  });
+  };
 }

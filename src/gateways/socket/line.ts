@@ -33,6 +33,7 @@ export class SocketLine implements Line {
   #readyChars = 0;
   #flushing: ReturnType<typeof setTimeout> | undefined;
   #stirs = 0;
+  #hasRefusedToken = false;
 
   constructor(env: Bindings, venue: Venue, world: OwnWorld, send: (frame: string) => void) {
     this.#channel = { env, venue, method: "GET", route: SOCKET_PATH };
@@ -100,6 +101,7 @@ export class SocketLine implements Line {
     if (this.#readyChars + text.length > limits.answerFrameChars) this.#flush();
     this.#ready.push(text);
     this.#readyChars += text.length;
+    this.#hasRefusedToken ||= answer.status === 401;
 
     // A stir that overtook this answer would mean nothing to the client.
     if (handedBack && handedBack.stirs < this.#stirs) this.stir();
@@ -114,6 +116,8 @@ export class SocketLine implements Line {
     this.#send(`{"type":"answers","answers":[${this.#ready.join(",")}]}`);
     this.#ready = [];
     this.#readyChars = 0;
+    if (this.#hasRefusedToken) this.#world.doubtOpener();
+    this.#hasRefusedToken = false;
   }
 }
 

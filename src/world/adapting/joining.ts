@@ -9,7 +9,8 @@ import { PLAIN } from "../tasks/drafts.ts";
 import { edgesOf, storeEdges, taskByKey } from "../tasks/edges.ts";
 import { addTasks } from "../tasks/growing.ts";
 import { roomDraft } from "../tasks/room-drafts.ts";
-import { changeRun, namedRun, policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { changeRun, namedRun } from "../tasks/run-rows.ts";
 import { wholeTask } from "../tasks/views.ts";
 import { conflictsIn } from "../topology/conflicts.ts";
 

@@ -1,7 +1,8 @@
 import type { TimedRows } from "../../kernel/timers.ts";
 import type { World } from "../context.ts";
 import { blockUnclaimed } from "../scheduling/unclaimed.ts";
-import { attemptRow, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { attemptRow } from "../tasks/attempt-rows.ts";
+import { type TaskRow, taskRow } from "../tasks/rows.ts";
 import { missDeadline } from "../tasks/stopping.ts";
 import { expireLease } from "./leases.ts";
 

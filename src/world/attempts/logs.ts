@@ -7,15 +7,9 @@ import { jsonBytes } from "../../protocol/values.ts";
 import { type LineRow, movedAttempt } from "../bundles.ts";
 import { type Caller, hasFinalSay, type Rule, type World } from "../context.ts";
 import { familyOf } from "../members/sub-agents.ts";
+import { type AttemptRow, findAttempt, liveAttemptsOf } from "../tasks/attempt-rows.ts";
 import { hasHeld } from "../tasks/authors.ts";
-import {
-  type AttemptRow,
-  findAttempt,
-  knowsOf,
-  liveAttemptsOf,
-  type TaskRow,
-  taskRow,
-} from "../tasks/rows.ts";
+import { knowsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { isVeiled } from "../tasks/veils.ts";
 
 /** What a line costs besides its content, so that empty ones are bounded too. */

@@ -5,9 +5,10 @@ import type { Usage } from "../../protocol/records/results.ts";
 import type { BlockReason } from "../../protocol/records/tasks.ts";
 import { overdraftOf } from "../budgets/standing.ts";
 import type { Rule, World } from "../context.ts";
-import { interrupt, interruptionOf } from "../tasks/interrupting.ts";
+import { type AttemptRow, attemptRow } from "../tasks/attempt-rows.ts";
+import { expireBy, interrupt, interruptionOf } from "../tasks/interrupting.ts";
 import { isHeldToBudget, payerOf } from "../tasks/lineage.ts";
-import { type AttemptRow, attemptRow, guardsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { guardsOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { markBlocked } from "../tasks/states.ts";
 import { type Stop, stopOver } from "../tasks/stopping.ts";
 import { recordUsage } from "../tasks/usage.ts";
@@ -60,7 +61,8 @@ export function renew(world: World, input: Report) {
     halt?.at ?? Infinity,
     interruption?.at ?? Infinity,
   );
-  world.sql.run("UPDATE attempts SET expires_at = ? WHERE id = ?", expiresAt, input.id);
+  if (expiresAt < attempt.expires_at) expireBy(world, attempt, expiresAt);
+  else world.sql.update("attempts", input.id, { expires_at: expiresAt });
   const told = halt ? noticeOf(halt) : interruption;
   return { expiresAt: toTime(expiresAt), stop: told ? { reason: told.reason, by: told.by } : null };
 }

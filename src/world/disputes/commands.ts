@@ -11,7 +11,7 @@ import { propose } from "../findings/proposing.ts";
 import { type FindingRow, isLive, namedFinding } from "../findings/rows.ts";
 import { stopWatching } from "../reads/uses.ts";
 import { checkUnseated, isSealed } from "../seals.ts";
-import { visibleRun } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/run-rows.ts";
 import { canSee, isOwnRun } from "../visibility.ts";
 import { oppose } from "./opening.ts";
 import {

@@ -9,7 +9,9 @@ import { scopeToWrite } from "../members/scopes.ts";
 import { inheritChanges, noteUse, stopWatching } from "../reads/uses.ts";
 import { holdBackOrRefuse, sealFor, sealOf, stillSealed, storedSeal } from "../seals.ts";
 import { shortened } from "../sharing/long-text.ts";
-import { liveAttemptsOf, namedRun, originOf, taskRow, visibleRun } from "../tasks/rows.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
+import { originOf, taskRow } from "../tasks/rows.ts";
+import { namedRun, visibleRun } from "../tasks/run-rows.ts";
 import type { Scope } from "../visibility.ts";
 import { asEvidence, type Cited, resolveAll } from "./evidence.ts";
 import {

@@ -3,7 +3,8 @@ import { findingRef } from "../../protocol/references.ts";
 import type { Rule } from "../context.ts";
 import { isStale } from "../reads/stale.ts";
 import { noteServed } from "../reads/uses.ts";
-import { namedTask, visibleRun } from "../tasks/rows.ts";
+import { namedTask } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/run-rows.ts";
 import { canSee } from "../visibility.ts";
 import {
   audienceOfFinding,

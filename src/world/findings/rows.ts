@@ -13,7 +13,7 @@ import { familyOf } from "../members/sub-agents.ts";
 import { staleView } from "../reads/stale.ts";
 import type { Use } from "../reads/uses.ts";
 import { isSealed, sealOf } from "../seals.ts";
-import { attemptRow } from "../tasks/rows.ts";
+import { attemptRow } from "../tasks/attempt-rows.ts";
 import { type Audience, canSee, type Scope, scopesOf } from "../visibility.ts";
 
 export type Standing = Exclude<FindingStatus, "disputed">;

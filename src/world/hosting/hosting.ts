@@ -14,7 +14,7 @@ import { passFor, summon } from "../members/objects.ts";
 import { familyOf } from "../members/sub-agents.ts";
 import { findRemote } from "../remotes/rows.ts";
 import { forgetSleep } from "../sleep/sleeping.ts";
-import { liveAttemptsOf } from "../tasks/rows.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
 import { usualKinds } from "../tools/tools.ts";
 
 interface HostingRow {

@@ -59,8 +59,8 @@ function frozen(world: World, { seal = [], ...audience }: Audience): string | nu
 
 export const lastSeq = (world: World) => newest(world).seq;
 
-/** Only `emit` adds to the log, and it keeps this up itself. So it is kept under no table's name. */
+/** Only `emit` adds to the log. */
 function newest({ sql }: World): { seq: number } {
   const query = "SELECT coalesce(max(seq), 0) AS seq FROM events";
-  return sql.kept("", "newest event", () => sql.one(query));
+  return sql.tracked("newest event", () => sql.one(query));
 }

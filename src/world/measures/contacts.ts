@@ -7,8 +7,8 @@ import {
 } from "../../protocol/references.ts";
 import type { World } from "../context.ts";
 import type { UseRow } from "../reads/uses.ts";
-import type { AttemptRow, TaskRow } from "../tasks/rows.ts";
-import { artifactsOf } from "../tasks/rows.ts";
+import type { AttemptRow } from "../tasks/attempt-rows.ts";
+import { artifactsOf, type TaskRow } from "../tasks/rows.ts";
 
 /** That an attempt had to do with an item: a finding, a result, a message, or one version of an entry or a file. */
 export interface Contact {

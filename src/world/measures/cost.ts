@@ -3,7 +3,7 @@ import type { Measures } from "../../protocol/records/measures.ts";
 import type { Usage } from "../../protocol/records/results.ts";
 import { SECONDS } from "../budgets/accounts.ts";
 import type { World } from "../context.ts";
-import type { RunRow } from "../tasks/rows.ts";
+import type { RunRow } from "../tasks/run-rows.ts";
 import { atMost, type Extent } from "./extent.ts";
 import { rounded, sum } from "./numbers.ts";
 

@@ -3,7 +3,8 @@ import type { Cut } from "../../protocol/records/measures.ts";
 import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import type { FindingRow } from "../findings/rows.ts";
-import type { AttemptRow, TaskRow } from "../tasks/rows.ts";
+import type { AttemptRow } from "../tasks/attempt-rows.ts";
+import type { TaskRow } from "../tasks/rows.ts";
 import { type Contact, contactsOf, writtenIn } from "./contacts.ts";
 
 type Task = Pick<TaskRow, "id" | "kind" | "state" | "errand" | "parent" | "attempts">;

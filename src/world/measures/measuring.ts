@@ -1,6 +1,7 @@
 import type { Measures } from "../../protocol/records/measures.ts";
 import type { Rule, World } from "../context.ts";
-import { namedRun, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { type TaskRow, taskRow } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { costIn } from "./cost.ts";
 import { couplingIn } from "./coupling.ts";
 import { coverageIn, type Sampling } from "./coverage.ts";

@@ -12,7 +12,7 @@ import { standIn } from "../members/callers.ts";
 import { expand } from "../patterns/expanding.ts";
 import { placeFile } from "../sharing/long-text.ts";
 import { startPlan } from "../tasks/plans.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { runView } from "../tasks/views.ts";
 import { checkedInputs, pinnedFile, publishedFile } from "./inputs.ts";
 import { filled, valueAt } from "./placeholders.ts";

@@ -4,7 +4,7 @@ import type { Pool } from "../../protocol/records/pools.ts";
 import type { World } from "../context.ts";
 import { type MemberRow, memberByName } from "../members/directory.ts";
 import { addMember, retire } from "../members/membership.ts";
-import { liveAttemptsOf } from "../tasks/rows.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
 
 // Each of a pool's workers is a member in each world where it has worked, and so an author.
 

@@ -17,7 +17,8 @@ import { findingRow } from "../findings/rows.ts";
 import type { UseRow } from "../reads/uses.ts";
 import type { Known } from "../search/records.ts";
 import { sourceOf } from "../state/entries.ts";
-import { artifactsOf, attemptRow, resultOf, taskRow } from "../tasks/rows.ts";
+import { attemptRow } from "../tasks/attempt-rows.ts";
+import { artifactsOf, resultOf, taskRow } from "../tasks/rows.ts";
 
 /** A record at the other end of a link. Whether the caller may know it is not yet asked. */
 export interface Neighbour {

@@ -4,7 +4,8 @@ import { atVersion, parseReference } from "../../protocol/references.ts";
 import type { Rule } from "../context.ts";
 import type { Change, UseRow } from "../reads/uses.ts";
 import { recordAt } from "../search/records.ts";
-import { type AttemptRow, namedTask } from "../tasks/rows.ts";
+import type { AttemptRow } from "../tasks/attempt-rows.ts";
+import { namedTask } from "../tasks/rows.ts";
 import { isVeiled } from "../tasks/veils.ts";
 import { canSee } from "../visibility.ts";
 

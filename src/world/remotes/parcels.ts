@@ -8,7 +8,7 @@ import { noteResults } from "../reads/servings.ts";
 import { redactedValue } from "../sharing/redacting.ts";
 import { outcomeView } from "../tasks/reading.ts";
 import { requestsOf, requestView } from "../tasks/requests.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { shownTask, taskView } from "../tasks/views.ts";
 import type { CallRow } from "./rows.ts";
 

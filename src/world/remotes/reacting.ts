@@ -4,7 +4,8 @@ import { letGo, wasToldToStop } from "../attempts/leases.ts";
 import type { World } from "../context.ts";
 import { raise } from "../mail/alerts.ts";
 import { summon } from "../members/objects.ts";
-import { attemptRow, taskRow } from "../tasks/rows.ts";
+import { attemptRow } from "../tasks/attempt-rows.ts";
+import { taskRow } from "../tasks/rows.ts";
 import { resumeCall } from "./claiming.ts";
 import { attemptOf, type CallRow, callOn, callsOf, closeCall, findCall } from "./rows.ts";
 

@@ -6,7 +6,8 @@ import { toMs } from "../../protocol/durations.ts";
 import type { RemoteSettings } from "../../protocol/records/remotes.ts";
 import type { Trace } from "../../protocol/traces.ts";
 import type { World } from "../context.ts";
-import { type AttemptRow, attemptRow, type TaskRow } from "../tasks/rows.ts";
+import { type AttemptRow, attemptRow } from "../tasks/attempt-rows.ts";
+import type { TaskRow } from "../tasks/rows.ts";
 import { traceOver } from "../tasks/traces.ts";
 
 export interface RemoteRow {

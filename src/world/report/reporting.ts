@@ -8,7 +8,7 @@ import { type FindingRow, findingRow, isLive } from "../findings/rows.ts";
 import { callerMay } from "../members/roles.ts";
 import { noteServed } from "../reads/uses.ts";
 import { knownFinding } from "../search/records.ts";
-import { visibleRun } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/run-rows.ts";
 import { runView } from "../tasks/views.ts";
 import { bySeverity, conclusionOf, gapFor, lackOf, lapseOf } from "./conclusions.ts";
 import { conflictsIn } from "./conflicts.ts";

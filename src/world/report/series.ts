@@ -3,7 +3,8 @@ import type { Caller, World } from "../context.ts";
 import { audienceOfFinding, type FindingRow } from "../findings/rows.ts";
 import { alikeBefore, isTwin } from "../findings/twins.ts";
 import { isSealed } from "../seals.ts";
-import { namedRun, taskRow } from "../tasks/rows.ts";
+import { taskRow } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { canSee } from "../visibility.ts";
 import type { Group } from "./merging.ts";
 

@@ -8,8 +8,7 @@ import type { World } from "../context.ts";
 import { actionOf } from "../effects/grants.ts";
 import { emit } from "../log/append.ts";
 import { type RequestRow, requestsOf } from "../tasks/requests.ts";
-import type { TaskRow } from "../tasks/rows.ts";
-import { resultOf } from "../tasks/rows.ts";
+import { resultOf, type TaskRow } from "../tasks/rows.ts";
 import { lastHolderOf } from "../tasks/views.ts";
 
 export interface Decision {

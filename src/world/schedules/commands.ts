@@ -11,7 +11,7 @@ import { namedMember, nameOf } from "../members/directory.ts";
 import { rehearse } from "../rehearsal.ts";
 import { checkUnseated } from "../seals.ts";
 import { firingOf } from "../tasks/firings.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { liveRunsIn } from "../tasks/series.ts";
 import { runView } from "../tasks/views.ts";
 import { fire, unfinishedFiring, wakeFor } from "./firing.ts";

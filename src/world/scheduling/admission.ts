@@ -15,7 +15,7 @@ import {
   seriesHold,
 } from "../tasks/holds.ts";
 import { isHeldToBudget, lineageOf, payerOf } from "../tasks/lineage.ts";
-import { wakeQueue } from "../tasks/queues.ts";
+import { wakeTakers } from "../tasks/queues.ts";
 import { policyOf, type TaskRow, taskRow } from "../tasks/rows.ts";
 import { stopOver } from "../tasks/stopping.ts";
 import { holdOn, overlaps, updateReservation } from "./reservations.ts";
@@ -79,7 +79,7 @@ export function admit(world: World, task: TaskRow): boolean {
   const obstacle = obstacleTo(world, task);
   if (obstacle && obstacle.hold === undefined) failInTurn(world, task, obstacle);
   else if (task.held !== (obstacle?.hold ?? null)) hold(world, task.id, obstacle?.hold ?? null);
-  if (!obstacle && task.held !== null) wakeQueue(world, task.queue);
+  if (!obstacle && task.held !== null) wakeTakers(world, task);
   return obstacle === undefined;
 }
 

@@ -1,7 +1,8 @@
 import { toMs } from "../../protocol/durations.ts";
 import type { World } from "../context.ts";
 import { roleAt } from "../tasks/addressing.ts";
-import { guardsOf, RUNNING, type TaskRow } from "../tasks/rows.ts";
+import { RUNNING } from "../tasks/attempt-rows.ts";
+import { guardsOf, type TaskRow } from "../tasks/rows.ts";
 import { markBlocked, settle } from "../tasks/states.ts";
 import { admit, obstacleTo } from "./admission.ts";
 import { closureFor } from "./slots.ts";
@@ -26,9 +27,10 @@ export function blockUnclaimed(world: World, task: TaskRow): void {
   block(`Nobody eligible took it in ${unclaimedFor}.`);
 }
 
+/** Asked for each task of a backlog. A running task that is reassigned counts for its old queue until it stops. */
 function isServed({ sql }: World, { queue }: TaskRow): boolean {
   const query = `SELECT 1 FROM ${RUNNING} WHERE queue = ? LIMIT 1`;
-  return sql.first(query, queue) !== undefined;
+  return sql.kept("attempts", `in ${queue}`, () => sql.first(query, queue) !== undefined);
 }
 
 function isAtAStandstill(world: World, run: string): boolean {

@@ -1,7 +1,8 @@
 import { limits } from "../../protocol/limits.ts";
 import type { RecordType } from "../../protocol/records/search.ts";
 import type { MemberCaller, World } from "../context.ts";
-import { findTask, liveAttemptsOf, taskRow } from "../tasks/rows.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
+import { findTask, taskRow } from "../tasks/rows.ts";
 import { type Audience, canSee, ownScopes, topicsOf } from "../visibility.ts";
 
 // Tags keep what a reader cannot use from crowding out what it can. They decide nothing: whatever

@@ -18,7 +18,7 @@ import { nameOf } from "../members/directory.ts";
 import { memberTopic } from "../members/membership.ts";
 import { setAgentTimer } from "../members/objects.ts";
 import { callerMay } from "../members/roles.ts";
-import { namedRun } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { type SleepRow, sleepOf, sleepView, termsOf, wake, wakeOf, wakeTopic } from "./wakes.ts";
 import { hasMoreWork, lookForWork } from "./work.ts";
 

@@ -2,7 +2,8 @@ import { clearTimer } from "../../kernel/timers.ts";
 import { findingRef, parseReference, stateRef, taskRef } from "../../protocol/references.ts";
 import type { World } from "../context.ts";
 import { type Change, spreadSoon, type UseRow } from "../reads/uses.ts";
-import { attemptRow, taskRow } from "../tasks/rows.ts";
+import { attemptRow } from "../tasks/attempt-rows.ts";
+import { taskRow } from "../tasks/rows.ts";
 import { markStale, type News, tell } from "./marking.ts";
 
 /** Passes changes on to what rests on them, a batch at a time. Says whether it has caught up. */

@@ -3,8 +3,9 @@ import { nameOfCaller, type Rule } from "../context.ts";
 import { emit } from "../log/append.ts";
 import { worldFor } from "../members/charter.ts";
 import { endRoleHolds } from "../scheduling/slots.ts";
+import { RUNNING } from "../tasks/attempt-rows.ts";
 import { interrupt } from "../tasks/interrupting.ts";
-import { RUNNING, taskRow } from "../tasks/rows.ts";
+import { taskRow } from "../tasks/rows.ts";
 
 /** Nothing ends and nothing is lost: tasks go back to their queues, and wait there. */
 export const stopWorld: Rule<"worlds.stop"> = (world, caller, input) => {

@@ -25,15 +25,8 @@ import {
 } from "./edges.ts";
 import { addTasks, unknownTask } from "./growing.ts";
 import { countSuccessor } from "./quorums.ts";
-import {
-  changeRun,
-  namedRun,
-  namedTask,
-  policyOf,
-  type TaskRow,
-  taskRow,
-  visibleTask,
-} from "./rows.ts";
+import { namedTask, policyOf, type TaskRow, taskRow, visibleTask } from "./rows.ts";
+import { changeRun, namedRun } from "./run-rows.ts";
 import { storeRun } from "./runs.ts";
 import { sealingPanel } from "./seats.ts";
 import { settle } from "./states.ts";

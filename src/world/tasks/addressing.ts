@@ -9,10 +9,11 @@ import { memberById, memberView, namedMember } from "../members/directory.ts";
 import { knownRole, mayAssign, roleOf } from "../members/roles.ts";
 import { checkUnseated, sealOf } from "../seals.ts";
 import { emitOn } from "./announcing.ts";
+import { findAttempt } from "./attempt-rows.ts";
 import { authorsFor, hasHeld } from "./authors.ts";
 import { forgetNudges } from "./nudges.ts";
-import { enterQueue, queueOf } from "./queues.ts";
-import { type Address, findAttempt, type TaskRow, taskRow } from "./rows.ts";
+import { enterQueue, queueOf, wakeBarred } from "./queues.ts";
+import { type Address, type TaskRow, taskRow } from "./rows.ts";
 
 export const ANYONE: Address = { role: null, skill: null, assignee: null };
 
@@ -107,6 +108,7 @@ export function readdress(world: World, task: TaskRow, to: Address): void {
     task.id,
   );
   forgetNudges(world, task);
+  wakeBarred(world, task);
   emitOn(world, task, "task.reassigned", { role, skill, assignee });
   if (task.state === "ready") enterQueue(world, taskRow(world, task.id));
 }

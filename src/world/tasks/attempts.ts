@@ -8,17 +8,11 @@ import { actingAs } from "../members/callers.ts";
 import { nameOf } from "../members/directory.ts";
 import { sealOf } from "../seals.ts";
 import { emitOn } from "./announcing.ts";
+import { type AttemptRow, attemptRow, findAttempt } from "./attempt-rows.ts";
 import { lineageOf } from "./lineage.ts";
 import { wakeSlots } from "./queues.ts";
-import {
-  type AttemptRow,
-  attemptRow,
-  findAttempt,
-  namedRun,
-  originOf,
-  type TaskRow,
-  taskRow,
-} from "./rows.ts";
+import { originOf, type TaskRow, taskRow } from "./rows.ts";
+import { namedRun } from "./run-rows.ts";
 import { recordUsage } from "./usage.ts";
 
 /** Puts the caller within the attempt that its call names. An ended attempt can do nothing. */

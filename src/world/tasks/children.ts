@@ -2,7 +2,8 @@ import type { Step } from "../../kernel/step.ts";
 import { limits } from "../../protocol/limits.ts";
 import type { FinalState, Gap } from "../../protocol/records/tasks.ts";
 import { sealedPanelOf } from "../seals.ts";
-import { mayHaveEdges, type TaskRow } from "./rows.ts";
+import type { TaskRow } from "./rows.ts";
+import { mayHaveEdges } from "./run-rows.ts";
 
 const GAPS_NAMED = 5;
 const GAP_DETAIL_CHARS = 300;

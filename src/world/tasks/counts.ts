@@ -1,6 +1,7 @@
 import type { Step } from "../../kernel/step.ts";
 import { type Run, type TaskState, taskState } from "../../protocol/records/tasks.ts";
-import { changeRun, namedRun, type RunRow, type TaskRow } from "./rows.ts";
+import type { TaskRow } from "./rows.ts";
+import { changeRun, namedRun, type RunRow } from "./run-rows.ts";
 
 type Counts = Partial<Record<TaskState, number>>;
 

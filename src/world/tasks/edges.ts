@@ -5,7 +5,8 @@ import { foldName } from "../../protocol/names.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import { type Seal, stillSealed } from "../seals.ts";
 import { findCycle, refuseCycle } from "./cycles.ts";
-import { changeRun, findTask, namedRun, policyOf, type TaskRow, taskRow } from "./rows.ts";
+import { findTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
+import { changeRun, namedRun } from "./run-rows.ts";
 import { sealAbove, sealingPanel } from "./seats.ts";
 
 export interface Edge {

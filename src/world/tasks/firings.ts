@@ -1,7 +1,8 @@
 import { toTime } from "../../protocol/durations.ts";
 import type { Firing } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
-import { namedRun, resultOf, taskRow } from "./rows.ts";
+import { resultOf, taskRow } from "./rows.ts";
+import { namedRun } from "./run-rows.ts";
 
 /** What a run knows of the schedule that started it. */
 export interface StoredFiring {

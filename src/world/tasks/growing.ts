@@ -19,7 +19,8 @@ import {
   taskByKey,
 } from "./edges.ts";
 import { shortOfQuorum } from "./quorums.ts";
-import { changeRun, namedRun, type TaskRow, taskRow } from "./rows.ts";
+import { type TaskRow, taskRow } from "./rows.ts";
+import { changeRun, namedRun } from "./run-rows.ts";
 import { settleUnlessHeld } from "./states.ts";
 import { stop } from "./stopping.ts";
 import { isOptional, storeTask } from "./storing.ts";

@@ -1,5 +1,6 @@
 import type { World } from "../context.ts";
-import { wakeQueue } from "./queues.ts";
+import { wakeTakers } from "./queues.ts";
+import type { TaskRow } from "./rows.ts";
 
 // A ready task that may not start yet is held: it sits outside the index that claims read, under
 // the name of what holds it, until that changes.
@@ -17,9 +18,9 @@ export function hold(world: World, task: string, under: string | null): void {
 
 /** Puts every task under a hold back in its queue. The next claim judges each afresh. */
 export function releaseAll(world: World, under: string): void {
-  const query = "UPDATE tasks SET held = NULL WHERE held = ? RETURNING queue";
-  const queues = world.sql.all<{ queue: string }>(query, under).map((row) => row.queue);
-  for (const queue of new Set(queues)) wakeQueue(world, queue);
+  const query = "UPDATE tasks SET held = NULL WHERE held = ? RETURNING queue, runs_as";
+  for (const task of world.sql.all<Pick<TaskRow, "queue" | "runs_as">>(query, under))
+    wakeTakers(world, task);
 }
 
 /** The holds in use whose names lie strictly between two others. */

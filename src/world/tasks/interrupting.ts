@@ -1,7 +1,8 @@
 import type { AttemptOutcome } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import { emitOn } from "./announcing.ts";
-import { type AttemptRow, attemptRow, type TaskRow } from "./rows.ts";
+import { type AttemptRow, attemptRow } from "./attempt-rows.ts";
+import type { TaskRow } from "./rows.ts";
 
 /** An attempt was told to give its task back. The task goes on, and no attempt is used up. */
 export interface Interruption {

@@ -1,7 +1,8 @@
 import type { Step } from "../../kernel/step.ts";
 import type { Payer } from "../budgets/standing.ts";
 import { isPartnerId } from "../members/directory.ts";
-import { namedRun, type TaskRow, taskRow } from "./rows.ts";
+import { type TaskRow, taskRow } from "./rows.ts";
+import { namedRun } from "./run-rows.ts";
 
 /** A task, its parent, and so on up to the root of its run. */
 export function lineageOf(step: Step, task: TaskRow): TaskRow[] {

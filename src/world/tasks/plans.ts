@@ -13,7 +13,7 @@ import { checkQuotasForWork } from "../usage/quotas.ts";
 import { resolveAddress } from "./addressing.ts";
 import { checkedContract, checkNoCommit, type Draft, draftOf, PLAIN } from "./drafts.ts";
 import { type Added, addTasks, unknownTask } from "./growing.ts";
-import type { RunRow } from "./rows.ts";
+import type { RunRow } from "./run-rows.ts";
 import { storeRun, takeResultFrom } from "./runs.ts";
 import { joinSeries } from "./series.ts";
 

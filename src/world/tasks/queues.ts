@@ -59,9 +59,19 @@ export function enterQueue(world: World, task: TaskRow): void {
   callForTakers(world, task);
 }
 
-export function callForTakers(world: World, task: TaskRow): void {
+/** A sub-agent takes its own task from whatever queue that is in. */
+export function wakeTakers(world: World, task: Pick<TaskRow, "queue" | "runs_as">): void {
   wakeQueue(world, task.queue);
   if (task.runs_as !== null) world.wake(memberTopic(task.runs_as));
+}
+
+/** For a blind seat that is its assignee's no longer, which barred that member from its rivals. */
+export function wakeBarred(world: World, { assignee, seal }: TaskRow): void {
+  if (assignee !== null && seal !== null) world.wake(memberTopic(assignee));
+}
+
+export function callForTakers(world: World, task: TaskRow): void {
+  wakeTakers(world, task);
   if (policyOf(task).preempt) setTimer(world, "preempt", task.id, world.now + PREEMPT_AFTER_MS);
 }
 

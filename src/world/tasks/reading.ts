@@ -8,15 +8,9 @@ import { namedMember } from "../members/directory.ts";
 import { noteResults } from "../reads/servings.ts";
 import { isStale } from "../reads/stale.ts";
 import { noteServed } from "../reads/uses.ts";
-import {
-  type AttemptRow,
-  knowsOf,
-  namedTask,
-  RUNNING,
-  type RunRow,
-  type TaskRow,
-  visibleRun,
-} from "./rows.ts";
+import { type AttemptRow, RUNNING } from "./attempt-rows.ts";
+import { knowsOf, namedTask, type TaskRow } from "./rows.ts";
+import { type RunRow, visibleRun } from "./run-rows.ts";
 import { taskTopic } from "./states.ts";
 import { isVeiled, veiledAttempt } from "./veils.ts";
 import { attemptView, endingView, runView, type ShownTask, shownTask, taskView } from "./views.ts";

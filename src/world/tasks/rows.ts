@@ -6,7 +6,6 @@ import type { Member } from "../../protocol/records/members.ts";
 import type { ProposedTask } from "../../protocol/records/plans.ts";
 import type { Contract, Result } from "../../protocol/records/results.ts";
 import type {
-  AttemptOutcome,
   BlockReason,
   FinalState,
   StopReason,
@@ -128,7 +127,7 @@ export function changeTask(step: Step, id: string, changes: Partial<Columns>): v
   step.sql.update("tasks", id, changes);
 }
 
-function missing(id: string): never {
+export function missing(id: string): never {
   throw new Error(`No row for ${id}.`);
 }
 
@@ -191,85 +190,3 @@ export function guardsOf(world: World, task: Pick<TaskRow, "policy">) {
     ...policyOf(task).guards,
   };
 }
-
-export interface AttemptRow {
-  id: string;
-  task: string;
-  number: number;
-  member: string;
-  executor: string;
-  progressed_at: number;
-  lease_ms: number;
-  interruption: string | null;
-  started_at: number;
-  expires_at: number;
-  ended_at: number | null;
-  outcome: AttemptOutcome | null;
-  reason: string | null;
-  progress: string | null;
-  usage: string;
-}
-
-const ATTEMPT_BY_ID = "SELECT * FROM attempts WHERE id = ?";
-
-export const findAttempt = (step: Step, id: string) =>
-  step.sql.row<AttemptRow>("attempts", ATTEMPT_BY_ID, id);
-export const attemptRow = (step: Step, id: string) => findAttempt(step, id) ?? missing(id);
-
-export function liveAttemptsOf(step: Step, member: string, count: number): AttemptRow[] {
-  const query =
-    "SELECT * FROM attempts WHERE executor = ? AND ended_at IS NULL ORDER BY id LIMIT ?";
-  return step.sql.all<AttemptRow>(query, member, count);
-}
-
-export interface RunRow {
-  seq: number;
-  id: string;
-  key: string | null;
-  fingerprint: string | null;
-  series: string | null;
-  folded_series: string | null;
-  result_from: string | null;
-  task_count: number;
-  edge_count: number;
-  events_after: number;
-  counts: string;
-  usage: string;
-  firing: string | null;
-  partner: string | null;
-  hops: number;
-  live_in: string | null;
-  trace: string | null;
-  metadata: string | null;
-}
-
-/** A run has no index of its own: it is found by its root. */
-const OF_RUN = "seq = (SELECT seq FROM tasks WHERE id = ?)";
-const RUN_BY_ID = `SELECT * FROM runs WHERE ${OF_RUN}`;
-
-export function changeRun(step: Step, id: string, changes: Partial<RunRow>): void {
-  step.sql.update("runs", id, changes, OF_RUN);
-}
-
-export function namedRun(step: Step, id: string): RunRow {
-  const run = step.sql.row<RunRow>("runs", RUN_BY_ID, id);
-  return run ?? refuseRun(id, findTask(step, id));
-}
-
-/** For an id that a caller gave. */
-export function visibleRun(step: Step, caller: Caller, id: string): RunRow {
-  return knowsOf(step, caller, id) ? namedRun(step, id) : refuseRun(id);
-}
-
-function refuseRun(id: string, task?: TaskRow): never {
-  const fix = task ? `That is a task of the run ${task.run}.` : "List the runs for their ids.";
-  refuse("not_found", `There is no run ${quote(id)}. ${fix}`);
-}
-
-/** In a query, the running tasks. */
-export const RUNNING = `attempts INDEXED BY attempts_live
-  CROSS JOIN tasks ON tasks.id = attempts.task AND attempts.ended_at IS NULL`;
-
-/** Saves a lone task every query about edges. */
-export const mayHaveEdges = (step: Step, task: TaskRow) =>
-  task.parent !== null || namedRun(step, task.run).edge_count > 0;

@@ -2,7 +2,8 @@ import { foldName } from "../../protocol/names.ts";
 import type { World } from "../context.ts";
 import { emit, lastSeq } from "../log/append.ts";
 import type { Draft } from "./drafts.ts";
-import { changeRun, namedRun, type TaskRow, taskRow } from "./rows.ts";
+import { type TaskRow, taskRow } from "./rows.ts";
+import { changeRun, namedRun } from "./run-rows.ts";
 import { storeTask } from "./storing.ts";
 import { traceToStart } from "./traces.ts";
 
@@ -47,6 +48,7 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
   if (root.topology) world.sql.run("INSERT INTO topologies (run) VALUES (?)", id);
   emit(world, "run.started", id, { run: id, data: { tasks: run.tasks } });
   storeTask(world, root, id, undefined, []);
+  if (namedRun(world, id).id !== id) throw new Error(`The run ${id} is not at its root's seq.`);
   return taskRow(world, id);
 }
 

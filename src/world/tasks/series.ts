@@ -5,7 +5,8 @@ import { foldName } from "../../protocol/names.ts";
 import type { Caller, World } from "../context.ts";
 import { checkSteers } from "./addressing.ts";
 import { releaseAll, seriesHold } from "./holds.ts";
-import { changeRun, namedRun, taskRow } from "./rows.ts";
+import { taskRow } from "./rows.ts";
+import { changeRun, namedRun } from "./run-rows.ts";
 import { atOnce, stop } from "./stopping.ts";
 
 /** The unfinished runs of a series, oldest first. */

@@ -11,11 +11,12 @@ import { returnUnspent } from "../budgets/accounts.ts";
 import { because, type Emitted, type World } from "../context.ts";
 import { type EventData, emit } from "../log/append.ts";
 import { announce, emitOn } from "./announcing.ts";
+import type { AttemptRow } from "./attempt-rows.ts";
 import { gapsOf } from "./children.ts";
 import { recount } from "./counts.ts";
 import { payerOf } from "./lineage.ts";
-import { callForTakers, offerOf } from "./queues.ts";
-import { type AttemptRow, changeTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
+import { callForTakers, offerOf, wakeBarred } from "./queues.ts";
+import { changeTask, policyOf, type TaskRow, taskRow } from "./rows.ts";
 
 const UNDONE = ["failed", "cancelled", "skipped"] as const;
 
@@ -114,6 +115,7 @@ export function end(world: World, task: TaskRow, ending: Ending, data: EventData
     due_at: null,
   });
   releasePaths(world, task.id);
+  wakeBarred(world, task);
   if (task.budgeted && task.errand === null) returnUnspent(world, payerOf(world, task).lineage);
   if (task.not_before !== null) clearTimer(world, "retry", task.id);
   if (policyOf(task).preempt) clearTimer(world, "preempt", task.id);

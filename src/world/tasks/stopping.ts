@@ -3,9 +3,10 @@ import { toTime } from "../../protocol/durations.ts";
 import { isFinal } from "../../protocol/records/tasks.ts";
 import type { World } from "../context.ts";
 import { announce } from "./announcing.ts";
+import { attemptRow } from "./attempt-rows.ts";
 import { endAttempt } from "./attempts.ts";
 import { expireBy } from "./interrupting.ts";
-import { attemptRow, type TaskRow, taskRow } from "./rows.ts";
+import { type TaskRow, taskRow } from "./rows.ts";
 import { type Ending, settle } from "./states.ts";
 
 /** A decision that a task will not complete. */

@@ -1,6 +1,7 @@
 import { type Trace, traceOf } from "../../protocol/traces.ts";
 import type { World } from "../context.ts";
-import { findTask, namedRun } from "./rows.ts";
+import { findTask } from "./rows.ts";
+import { namedRun } from "./run-rows.ts";
 
 /** The trace of a task's run. A run's own id is its root's. It is checked again, as an archive may have brought it. */
 export function traceOver(world: World, task: string | undefined): Trace | undefined {

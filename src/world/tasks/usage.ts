@@ -4,8 +4,10 @@ import { charge, SECONDS } from "../budgets/accounts.ts";
 import { chainsFor } from "../budgets/standing.ts";
 import type { World } from "../context.ts";
 import { countReported } from "../usage/quotas.ts";
+import type { AttemptRow } from "./attempt-rows.ts";
 import { payerOf } from "./lineage.ts";
-import { type AttemptRow, changeRun, namedRun, type TaskRow } from "./rows.ts";
+import type { TaskRow } from "./rows.ts";
+import { changeRun, namedRun } from "./run-rows.ts";
 
 const amountsIn = (json: string) => new Map<string, number>(Object.entries(JSON.parse(json)));
 const asJson = (amounts: Map<string, number>) => JSON.stringify(Object.fromEntries(amounts));

@@ -1,7 +1,8 @@
 import type { Caller, World } from "../context.ts";
 import { sealOf } from "../seals.ts";
 import { isUnsealedTo } from "../visibility.ts";
-import type { AttemptRow, TaskRow } from "./rows.ts";
+import type { AttemptRow } from "./attempt-rows.ts";
+import type { TaskRow } from "./rows.ts";
 import { holdsRival, occupy, sealAbove } from "./seats.ts";
 
 /** Whether what a task's workers wrote is withheld from the caller. To be shown it is to enter its seats. */

@@ -10,22 +10,14 @@ import { memberById, nameOf } from "../members/directory.ts";
 import { mayCall, roleFor } from "../members/roles.ts";
 import { staleView } from "../reads/stale.ts";
 import { isSealed } from "../seals.ts";
+import { type AttemptRow, attemptRow } from "./attempt-rows.ts";
 import { countsOf } from "./counts.ts";
 import { edgesOf } from "./edges.ts";
 import { firingView } from "./firings.ts";
 import { deadlineOver } from "./lineage.ts";
 import { requestsOf, requestView } from "./requests.ts";
-import {
-  type AttemptRow,
-  attemptRow,
-  mayHaveEdges,
-  policyOf,
-  type RunRow,
-  type TaskRow,
-  type Texts,
-  taskRow,
-  textsOf,
-} from "./rows.ts";
+import { policyOf, type TaskRow, type Texts, taskRow, textsOf } from "./rows.ts";
+import { mayHaveEdges, type RunRow } from "./run-rows.ts";
 import { submissionOf, workIn } from "./submissions.ts";
 import { veiled, veiledAttempt } from "./veils.ts";
 

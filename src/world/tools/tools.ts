@@ -16,8 +16,9 @@ import { urgentFor } from "../mail/inboxes.ts";
 import { messageView } from "../mail/messages.ts";
 import { callerMay, mayCall } from "../members/roles.ts";
 import { courseOf } from "../stages/courses.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
 import { within } from "../tasks/attempts.ts";
-import { liveAttemptsOf, taskRow } from "../tasks/rows.ts";
+import { taskRow } from "../tasks/rows.ts";
 
 const HELD_NAMED = 10;
 const URGENT_SHOWN = 3;

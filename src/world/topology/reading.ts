@@ -1,5 +1,5 @@
 import type { Rule } from "../context.ts";
-import { visibleRun } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/run-rows.ts";
 import { canSee } from "../visibility.ts";
 import { findTopology } from "./rows.ts";
 import { REASONS, recommend } from "./rule.ts";

@@ -8,15 +8,8 @@ import { partnerRunOf } from "../confinement.ts";
 import type { World } from "../context.ts";
 import { spread } from "../staleness/spreading.ts";
 import { childrenAllow } from "../tasks/children.ts";
-import {
-  contractOf,
-  findTask,
-  namedRun,
-  originOf,
-  resultOf,
-  type TaskRow,
-  taskRow,
-} from "../tasks/rows.ts";
+import { contractOf, findTask, originOf, resultOf, type TaskRow, taskRow } from "../tasks/rows.ts";
+import { namedRun } from "../tasks/run-rows.ts";
 import { end } from "../tasks/states.ts";
 import type { Pin } from "../tasks/submissions.ts";
 import { resultFaults } from "./contracts.ts";

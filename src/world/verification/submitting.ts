@@ -6,8 +6,8 @@ import { asMember, type MemberCaller, type Rule, type World } from "../context.t
 import { obstacleTo } from "../scheduling/admission.ts";
 import { claimable, startAttempt } from "../scheduling/claims.ts";
 import { checkFresh, flagResult } from "../staleness/results.ts";
+import type { AttemptRow } from "../tasks/attempt-rows.ts";
 import { endAttempt, within } from "../tasks/attempts.ts";
-import type { AttemptRow } from "../tasks/rows.ts";
 import { taskView } from "../tasks/views.ts";
 import { accept, lostRace } from "./accepting.ts";
 import { trespass } from "./commits.ts";

@@ -5,16 +5,16 @@ import type { Caller, Rule, World } from "../context.ts";
 import { LOG_TOPIC } from "../log/append.ts";
 import { type LogQuery, readLog, readLogBackwards, seqOf } from "../log/read.ts";
 import { findName } from "../members/directory.ts";
-import { namedRun, visibleRun } from "../tasks/rows.ts";
+import { metadataOfRun, visibleRun } from "../tasks/run-rows.ts";
 
 /** The log stores ids; names and the run's metadata are joined in as it is read. */
 function joiningIn(world: World) {
   const nameOf = remembering((id) => findName(world, id));
-  const metadataOf = remembering((id) => JSON.parse(namedRun(world, id).metadata ?? "null"));
+  const metadataOf = remembering((id) => metadataOfRun(world, id));
   return (event: WorldEvent): WorldEvent => ({
     ...event,
     actorName: nameOf(event.actor),
-    metadata: (event.run && metadataOf(event.run)) ?? undefined,
+    metadata: (event.run === undefined ? null : metadataOf(event.run)) ?? undefined,
   });
 }
 

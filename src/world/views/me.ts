@@ -13,7 +13,8 @@ import { callerMay, listedRoles, mayAssign, mayCall, roleOf } from "../members/r
 import { spawnersOf } from "../members/sub-agents.ts";
 import { courseOf } from "../stages/courses.ts";
 import { transition } from "../stages/moving.ts";
-import { knowsOf, liveAttemptsOf } from "../tasks/rows.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
+import { knowsOf } from "../tasks/rows.ts";
 
 const NAMES_SHOWN = 20;
 

@@ -5,8 +5,10 @@ import { cut } from "../../protocol/text.ts";
 import { accountsView } from "../budgets/accounts.ts";
 import type { Caller, Rule, World } from "../context.ts";
 import { type MemberRow, membersAfter, memberView, nameOf } from "../members/directory.ts";
+import { liveAttemptsOf } from "../tasks/attempt-rows.ts";
 import { edgesOf } from "../tasks/edges.ts";
-import { liveAttemptsOf, type TaskRow, visibleRun } from "../tasks/rows.ts";
+import type { TaskRow } from "../tasks/rows.ts";
+import { visibleRun } from "../tasks/run-rows.ts";
 import { veiled } from "../tasks/veils.ts";
 import { shownTask } from "../tasks/views.ts";
 
