@@ -5,8 +5,13 @@ import { startMetered } from "../../scripts/cost/service.js";
 import { startWorkers } from "./ours.ts";
 import { throughputOf } from "./workloads.ts";
 
-/** Requests and rows for each task, with its share of alarms and of the search index. */
-export async function usedPerTask(tasks: number): Promise<Record<string, number>> {
+export interface Used {
+  /** Requests, rows and bytes, with a share of the alarms and of the search index. */
+  perTask: Record<string, number>;
+  emptyWorldBytes: number;
+}
+
+export async function meter(tasks: number): Promise<Used> {
   const { url, operatorToken, takeCounts, stop } = await startMetered();
   atEnd(stop);
   const operator = createClient({ url, token: operatorToken });
@@ -15,10 +20,13 @@ export async function usedPerTask(tasks: number): Promise<Record<string, number>
   await admin.worlds.create({ name: admin.world });
   const { planned } = await startWorkers(admin);
 
+  const empty = await admin.worlds.size();
   await takeCounts();
   await throughputOf(planned, tasks);
   // The index stays some way behind until someone searches.
   await admin.records.search({ query: "work" });
-  const counts = Object.entries(await takeCounts());
-  return Object.fromEntries(counts.map(([unit, amount]) => [unit, amount / tasks]));
+  const counts = { requests: 0, ...(await takeCounts()) };
+  const bytes = (await admin.worlds.size()).bytes - empty.bytes;
+  const shares = Object.entries({ ...counts, bytes }).map(([unit, total]) => [unit, total / tasks]);
+  return { perTask: Object.fromEntries(shares), emptyWorldBytes: empty.bytes };
 }

@@ -5,7 +5,7 @@ import { Command, InvalidArgumentError } from "commander";
 import { createClient } from "sharedworld";
 import { runExample, stopped, temporaryFolder } from "../../examples/setup/lifetime.ts";
 import { startServer } from "../../examples/setup/server.ts";
-import { usedPerTask } from "./bill.ts";
+import { meter } from "./bill.ts";
 import { startFloor } from "./floor.ts";
 import { startWorkers } from "./ours.ts";
 import { startPeers } from "./peers.ts";
@@ -58,7 +58,7 @@ await runExample(async () => {
   const ours = await startWorkers(createClient({ url, token: tenantKey, world: "default" }));
   const peers = await startPeers(postgres);
   const measured = await measure([ours.planned, ours.improvised, ...peers, await startFloor()]);
-  const summary = summaryOf(measured, await usedPerTask(tasks));
+  const summary = summaryOf(measured, await meter(tasks));
 
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}`;
   console.log(`${machine}, Node ${process.versions.node}, PostgreSQL ${postgres.version}.`);

@@ -1,4 +1,5 @@
 import { dollarsPerMillion } from "../../scripts/cost/prices.js";
+import type { Used } from "./bill.ts";
 import type { System } from "./workloads.ts";
 
 export interface Measured extends System {
@@ -16,7 +17,7 @@ function median(values: number[]): number | null {
 }
 
 /** The first that was measured is sharedworld. Both ratios are above 1 where it is the faster. */
-export function summaryOf(measured: Measured[], perTask: Record<string, number>) {
+export function summaryOf(measured: Measured[], { perTask, emptyWorldBytes }: Used) {
   const systems = measured.map(({ name, isPeer, rates, handoffs }) => ({
     name,
     isPeer,
@@ -34,6 +35,7 @@ export function summaryOf(measured: Measured[], perTask: Record<string, number>)
     rowsPerLifecycle: rounded(Number(perTask.rowsWritten)),
     dollarsPerMillion: rounded(dollarsPerMillion(perTask)),
     perTask: Object.fromEntries(used),
+    emptyWorldBytes,
     systems,
   };
 }
@@ -51,6 +53,7 @@ export function printReport(measured: Measured[], summary: ReturnType<typeof sum
   console.log(`
 Throughput is ${summary.throughputVsFastestPeer} times the fastest peer's.
 A hand-off is ${summary.handoffVsFastestPeer} times as quick as the quickest peer's.
-A task writes ${summary.rowsPerLifecycle} rows and reads ${perTask.rowsRead}, in ${perTask.requests ?? 0} requests \
-and ${perTask.objectRequests} to objects: $${summary.dollarsPerMillion} a million, duration and storage aside.`);
+A task writes ${summary.rowsPerLifecycle} rows and reads ${perTask.rowsRead}, in ${perTask.requests} requests \
+and ${perTask.objectRequests} to objects: $${summary.dollarsPerMillion} a million, duration and storage aside.
+It adds ${perTask.bytes} bytes to the ${summary.emptyWorldBytes} of an empty world.`);
 }

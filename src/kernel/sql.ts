@@ -1,6 +1,6 @@
 import { Kept } from "./kept.ts";
 import { type Grouped, Transactions } from "./transactions.ts";
-import { onlyRowOf, type WideCursor } from "./wide-rows.ts";
+import { onlyRowOf, readingsOf, type WideCursor } from "./wide-rows.ts";
 
 // SQLite compiles some statements anew each time they are bound, in case the values allow a better
 // plan. On the busiest paths a parameter is written `+?`, which means the same and prevents that.
@@ -16,10 +16,12 @@ export interface Sql {
   one<Row>(query: string, ...values: SqlValue[]): Row;
   run(query: string, ...values: SqlValue[]): void;
   /**
-   * Reads a row by its id. Transactions share it until a statement other than `update` or a plain
-   * insert writes to `table`, so it must not be changed.
+   * Reads plain columns of a row by its id. Transactions share it until a statement other than
+   * `update` or a plain insert writes to `table`, so it must not be changed.
    */
   row<Row>(table: string, query: string, id: string): Row | undefined;
+  /** Adds a row, and saves reading it back. A column that is given as null must have no default. */
+  insert(table: string, row: { id: string } & Record<string, SqlValue>): void;
   /** Sets some columns of the row with this id, and saves reading it again. `where` binds the id. */
   update(table: string, id: string, changes: Record<string, SqlValue>, where?: string): void;
   /** Anything small that depends on `table` alone. It is shared until that is next written to. */
@@ -57,7 +59,7 @@ export function sqlOn(storage: SqlStorage): Sql {
   const kept = new Kept();
   const transactions = new Transactions({
     transactionSync: (work) => storage.transactionSync(work),
-    changes: () => Number(onlyRowOf(CHANGES, sql.exec(CHANGES))?.count),
+    changes: () => (sql.exec(CHANGES).toArray()[0] as { count: number }).count,
     forget: () => kept.forgetAll(),
   });
 
@@ -93,8 +95,16 @@ export function sqlOn(storage: SqlStorage): Sql {
     run: (query, ...values) => void all(query, ...values),
     row<Row>(table: string, query: string, id: string) {
       transactions.checkUsable();
-      const read = () => onlyRowOf(query, sql.exec(query, id));
+      const read = () => onlyRowOf(table, query, sql.exec(query, id));
       return (transactions.isOpen ? kept.row(table, id, query, read) : read()) as Row | undefined;
+    },
+    insert(table, row) {
+      const columns = Object.keys(row).filter((column) => row[column] !== null);
+      const query = `INSERT INTO ${table} (${columns}) VALUES (?${",?".repeat(columns.length - 1)})`;
+      all(query, ...columns.map((column) => row[column] ?? null));
+      if (!transactions.isOpen) return;
+      for (const [reading, read] of readingsOf(table, row))
+        kept.row(table, row.id, reading, () => read);
     },
     update(table, id, changes, where = "id = ?") {
       transactions.checkUsable();

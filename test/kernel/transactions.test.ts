@@ -3,7 +3,7 @@ import { env } from "cloudflare:workers";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { sqlOn } from "../../src/kernel/sql.ts";
-import { newWorld, planOf, range } from "../harness.ts";
+import { claim, newWorld, planOf, range } from "../harness.ts";
 
 const id = fc.constantFrom("a", "b", "c");
 const { step } = fc.letrec((tie) => ({
@@ -124,4 +124,30 @@ test("a call that is refused after it has written leaves its neighbours whole (G
   expect((await world.admin.runs.list()).items.map(({ id }) => id).sort()).toEqual(made.sort());
   const events = await world.events({ cursor });
   expect(events.map(({ seq }) => seq - events[0].seq)).toEqual(range(12));
+});
+
+test("the rows that a world has kept answer as its tables do", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const second = { dependsOn: ["first"], input: { n: 1 }, priority: 2, concurrencyKey: "Db" };
+  const views = async (run, task) => [
+    await agent.runs.get({ id: run.id }),
+    await agent.tasks.list({ run: run.id }),
+    await agent.tasks.get({ id: task.id }),
+    await agent.tasks.why({ id: run.tasks.second }),
+  ];
+  // The first round has the queries read once, which is when new rows begin to be kept.
+  for (const _ of range(2)) {
+    const run = await world.admin.runs.create(
+      planOf({ first: [], second }, { metadata: { a: 1 } }),
+    );
+    const task = await world.admin.tasks.create({ title: "Alone", role: "verifier" });
+    const attempt = await claim(agent, { task: run.tasks.first });
+    for (const step of [() => {}, attempt.submit, () => world.admin.tasks.cancel({ id: run.id })]) {
+      await step();
+      const kept = await views(run, task);
+      await world.query("UPDATE migrations SET applied = applied");
+      expect(await views(run, task)).toEqual(kept);
+    }
+  }
 });

@@ -189,18 +189,21 @@ export function startAttempt(
   const leaseMs = lease !== undefined && isDefault ? toMs(lease) : task.lease_ms;
   if (task.budgeted) fund(world, payerOf(world, task).lineage);
   const id = world.newId("a");
-  world.sql.run(
-    `INSERT INTO attempts (id, task, number, member, executor, folded_role, started_at, progressed_at, lease_ms, expires_at)
-     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, ?7 + ?8)`,
+  world.sql.insert("attempts", {
     id,
-    task.id,
-    task.attempts + 1,
-    task.runs_as ?? caller.id,
-    caller.id,
-    foldName(caller.role.name),
-    world.now,
-    leaseMs,
-  );
+    task: task.id,
+    number: task.attempts + 1,
+    member: task.runs_as ?? caller.id,
+    executor: caller.id,
+    folded_role: foldName(caller.role.name),
+    started_at: world.now,
+    progressed_at: world.now,
+    lease_ms: leaseMs,
+    expires_at: world.now + leaseMs,
+    usage: "{}",
+    ...{ ended_at: null, interruption: null, outcome: null, reason: null, progress: null },
+    bundle: null,
+  });
   const attempt = attemptRow(world, id);
   forgetNudges(world, task);
   occupy(world, task, [attempt.member, attempt.executor]);

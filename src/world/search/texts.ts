@@ -24,7 +24,8 @@ const joined = (...parts: unknown[]) =>
     .filter((part) => part !== "")
     .join(BETWEEN);
 
-export function textOfTask({ title, description, input, ...task }: WholeTask): string {
+export function textOfTask(task: WholeTask): string {
+  const { title, description, input } = task;
   const result: Result | null = JSON.parse(task.result ?? "null");
   const key = [task.id, title].includes(task.key) ? null : task.key;
   return joined(

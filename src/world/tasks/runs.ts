@@ -4,7 +4,7 @@ import { emit, lastSeq } from "../log/append.ts";
 import type { Draft } from "./drafts.ts";
 import { type TaskRow, taskRow } from "./rows.ts";
 import { changeRun, namedRun } from "./run-rows.ts";
-import { storeTask } from "./storing.ts";
+import { nextTask, storeTask } from "./storing.ts";
 import { traceToStart } from "./traces.ts";
 
 interface NewRun {
@@ -26,30 +26,34 @@ export function storeRun(world: World, run: NewRun, root: Draft): TaskRow {
   // What carries on a partner's run is for that partner too.
   const earlier = first === undefined ? undefined : namedRun(world, taskRow(world, first).run);
   const sequel = earlier?.id === first && earlier?.partner ? earlier : undefined;
-  world.sql.run(
-    `INSERT INTO runs (seq, id, key, folded_key, fingerprint, series, folded_series, live_in, result_from,
-       task_count, edge_count, events_after, trace, metadata, partner, hops)
-     VALUES ((SELECT coalesce(max(seq), 0) + 1 FROM tasks), ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)`,
+  world.sql.insert("runs", {
+    seq: nextTask(world).seq,
     id,
-    run.key ?? null,
-    folded(run.key),
-    run.fingerprint ?? null,
-    run.series ?? null,
-    folded(run.series),
-    folded(run.series),
-    isGroup ? null : id,
-    isGroup ? 0 : 1,
-    lastSeq(world),
-    trace ? JSON.stringify(trace) : null,
-    run.metadata ? JSON.stringify(run.metadata) : null,
-    sequel?.partner ?? null,
-    sequel?.hops ?? 0,
-  );
+    key: run.key ?? null,
+    folded_key: folded(run.key),
+    fingerprint: run.fingerprint ?? null,
+    series: run.series ?? null,
+    folded_series: folded(run.series),
+    live_in: folded(run.series),
+    result_from: isGroup ? null : id,
+    task_count: isGroup ? 0 : 1,
+    edge_count: 0,
+    events_after: lastSeq(world),
+    counts: "{}",
+    usage: "{}",
+    firing: null,
+    partner: sequel?.partner ?? null,
+    hops: sequel?.hops ?? 0,
+    trace: trace ? JSON.stringify(trace) : null,
+    metadata: run.metadata ? JSON.stringify(run.metadata) : null,
+  });
   if (root.topology) world.sql.run("INSERT INTO topologies (run) VALUES (?)", id);
   emit(world, "run.started", id, { run: id, data: { tasks: run.tasks } });
   storeTask(world, root, id, undefined, []);
-  if (namedRun(world, id).id !== id) throw new Error(`The run ${id} is not at its root's seq.`);
-  return taskRow(world, id);
+  const stored = taskRow(world, id);
+  if (namedRun(world, id).seq !== stored.seq)
+    throw new Error(`The run ${id} lacks its root's seq.`);
+  return stored;
 }
 
 /** The task that gives a run its result, if it merges others, may use the run's reserve. */

@@ -1,5 +1,4 @@
 import { refuseField } from "../../kernel/refusal.ts";
-import type { SqlValue } from "../../kernel/sql.ts";
 import { toMs } from "../../protocol/durations.ts";
 import { foldName } from "../../protocol/names.ts";
 import { reservePaths } from "../artifacts/task-paths.ts";
@@ -12,15 +11,25 @@ import { type Draft, deadlineOf } from "./drafts.ts";
 import { type Edge, storeEdges } from "./edges.ts";
 import { lineageOf } from "./lineage.ts";
 import { callForTakers, offerOf, queueOf } from "./queues.ts";
-import { originOf, type Policy, type TaskRow, taskRow } from "./rows.ts";
+import { originOf, type Policy, type TaskRow, type Texts, taskRow } from "./rows.ts";
 import { addSeat } from "./seats.ts";
 
-const INSERT = `INSERT INTO tasks (id, run, parent, depth, key, folded_key, kind, state,
-    queue, role, skill, assignee, needs, runs_as, errand, submission,
-    optional, budgeted, may_use_reserve, concurrency_key, priority, lease_ms, max_attempts, backoff_ms,
-    deadline, open_dependencies, open_children, origin, retry_of, created_by, created_at,
-    policy, advice, title, contract, description, input, seal, unclaimed_at, offered_by, due_at)
-  VALUES (${Array(41).fill("?").join(", ")})`;
+type NewRow = TaskRow & Texts & { folded_key: string; due_at: number | null };
+
+/** What nothing has yet happened to. */
+const UNTOUCHED = {
+  ...{ open_children: 0, children: 0, paused: 0, queued: 0, rejections: 0, steps: 0 },
+  ...{ same_errors: 0, attempts: 0, failures: 0, lost_leases: 0, attempt: null, held: null },
+  ...{ not_before: null, block_reason: null, block_detail: null, error_print: null },
+  ...{ stop_state: null, stop_reason: null, stop_detail: null, stop_by: null, stop_at: null },
+  ...{ replaced_by: null, ended_at: null, gaps: null, result: null, bundle: null },
+};
+
+/** The seq of the next task, and so of its run if it is a root. Only `storeTask` adds tasks. */
+export function nextTask({ sql }: World): { seq: number } {
+  const query = "SELECT coalesce(max(seq), 0) + 1 AS seq FROM tasks";
+  return sql.tracked("next task", () => sql.one(query));
+}
 
 /** Stores a task below `parent`, or as the root of a run. The caller counts it into its parent. */
 export function storeTask(
@@ -56,20 +65,52 @@ export function storeTask(
   const [needs, errand] = [draft.needs ?? null, draft.errand ?? null];
   const offer = state === "ready" ? offerOf(world, { needs, errand, policy, deadline }) : undefined;
 
-  const values: (SqlValue | undefined)[] = [
-    ...[id, run, parent?.id, parent ? parent.depth + 1 : 0, key, foldName(key), kind, state],
-    ...[queueOf({ kind, ...address }), address.role, address.skill, address.assignee, needs],
-    ...[draft.runsAs === undefined ? parent?.runs_as : draft.runsAs, errand, draft.submission],
-    ...[Number(isOptional(draft)), Number(isBudgeted), Number(mayUseReserve)],
-    ...[draft.concurrencyKey && foldName(draft.concurrencyKey), draft.priority, toMs(draft.lease)],
-    ...[draft.maxAttempts, toMs(draft.backoff), deadline, openEdges, 0],
-    ...[cloneOf ? originOf(cloneOf) : draft.origin, cloneOf?.id],
-    ...[cloneOf?.created_by ?? world.agency.actor, world.now],
-    ...[policy, draft.advice, draft.title, JSON.stringify(contract)],
-    ...[draft.description, JSON.stringify(draft.input), storedSeal(seal)],
-    ...[offer?.unclaimed_at, offer?.offered_by, offer?.due_at ?? deadline],
-  ];
-  world.sql.run(INSERT, ...values.map((value) => value ?? null));
+  const { seq } = nextTask(world);
+  world.sql.insert("tasks", {
+    seq,
+    id,
+    run,
+    parent: parent?.id ?? null,
+    depth: parent ? parent.depth + 1 : 0,
+    key,
+    folded_key: foldName(key),
+    kind,
+    state,
+    queue: queueOf({ kind, ...address }),
+    role: address.role,
+    skill: address.skill,
+    assignee: address.assignee,
+    needs,
+    runs_as: draft.runsAs === undefined ? (parent?.runs_as ?? null) : draft.runsAs,
+    errand,
+    seal: storedSeal(seal),
+    optional: Number(isOptional(draft)),
+    budgeted: Number(isBudgeted),
+    may_use_reserve: Number(mayUseReserve),
+    concurrency_key: draft.concurrencyKey === undefined ? null : foldName(draft.concurrencyKey),
+    priority: draft.priority,
+    lease_ms: toMs(draft.lease),
+    max_attempts: draft.maxAttempts,
+    backoff_ms: toMs(draft.backoff),
+    deadline,
+    open_dependencies: openEdges,
+    unclaimed_at: offer?.unclaimed_at ?? null,
+    offered_by: offer?.offered_by ?? null,
+    due_at: offer?.due_at ?? deadline,
+    submission: draft.submission ?? null,
+    origin: cloneOf ? originOf(cloneOf) : (draft.origin ?? null),
+    retry_of: cloneOf?.id ?? null,
+    created_by: cloneOf?.created_by ?? world.agency.actor,
+    created_at: world.now,
+    policy,
+    advice: draft.advice ?? null,
+    title: draft.title,
+    contract: JSON.stringify(contract),
+    description: draft.description ?? null,
+    input: JSON.stringify(draft.input) ?? null,
+    ...UNTOUCHED,
+  } satisfies NewRow);
+  nextTask(world).seq = seq + 1;
   storeEdges(world, id, edges);
   reservePaths(world, id, contract.artifacts ?? []);
   if (draft.budget || draft.reserve) {

@@ -92,8 +92,9 @@ function attemptsView(world: World, task: ShownTask) {
   const held = task.attempt === null ? undefined : attemptRow(world, task.attempt);
   const live = held?.outcome === null ? held : undefined;
   const number = task.attempts - (live ? 1 : 0);
-  const query = "SELECT * FROM attempts WHERE task = ? AND number = ?";
-  const last = number > 0 ? world.sql.first<AttemptRow>(query, task.id, number) : undefined;
+  const query = "SELECT id FROM attempts WHERE task = ? AND number = ?";
+  const last =
+    number > 0 && attemptRow(world, world.sql.one<{ id: string }>(query, task.id, number).id);
   return { attempt: live ? view(live) : null, lastAttempt: last ? view(last) : null };
 }
 
