@@ -1,6 +1,6 @@
 // What Cloudflare would bill for the first workload, counted on a server of its own: the meter is slow.
 import { createClient } from "sharedworld";
-import { atEnd } from "../../examples/setup/lifetime.ts";
+import { atEnd, keepingSignals } from "../../examples/setup/lifetime.ts";
 import { startMetered } from "../../scripts/cost/service.js";
 import { startWorkers } from "./ours.ts";
 import { throughputOf } from "./workloads.ts";
@@ -12,7 +12,7 @@ export interface Used {
 }
 
 export async function meter(tasks: number): Promise<Used> {
-  const { url, operatorToken, takeCounts, stop } = await startMetered();
+  const { url, operatorToken, takeCounts, stop } = await keepingSignals(startMetered);
   atEnd(stop);
   const operator = createClient({ url, token: operatorToken });
   const { key } = await operator.tenants.create({ name: "bench" });

@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
-import { abandon, atEnd, temporaryFolder } from "../../examples/setup/lifetime.ts";
+import { abandon, atEnd, keepingSignals, temporaryFolder } from "../../examples/setup/lifetime.ts";
 import { PAYLOAD, SLOTS, type System, started, until } from "./workloads.ts";
 
 type Job = { id: number };
@@ -27,7 +27,7 @@ async function serve(): Promise<string> {
 }
 
 export async function startFloor(): Promise<System> {
-  const url = await serve();
+  const url = await keepingSignals(serve);
   const answering = new Map<number, (job: Job) => void>();
   const unsent: object[] = [];
   let socket: WebSocket | undefined;

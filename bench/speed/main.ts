@@ -23,15 +23,22 @@ const between = (least: number, most: number) => (text: string) => {
 };
 
 const { tasks, links, rounds, json } = new Command("npm run bench --")
-  .option("--tasks <count>", "independent tasks in a round", between(1, 20_000), 2000)
-  .option("--links <count>", "tasks in a round's chain", between(2, 5000), 200)
-  .option("--rounds <count>", "rounds that count, after one that warms up", between(1, 20), 5)
+  .description("Measures sharedworld beside two job queues. It starts a PostgreSQL of its own.")
+  .option("--tasks <count>", "independent tasks in a round, up to 20000", between(1, 20_000), 2000)
+  .option("--links <count>", "tasks in a round's chain, 2 to 5000", between(2, 5000), 200)
+  .option(
+    "--rounds <count>",
+    "rounds that count, after one that warms up; up to 20",
+    between(1, 20),
+    5,
+  )
   .option("--json", "end with the figures as one line of JSON")
   .parse()
   .opts<{ tasks: number; links: number; rounds: number; json?: true }>();
 
 async function timed(work: () => Promise<number>): Promise<number> {
-  await pause(REST_MS, undefined, { signal: stopped });
+  await pause(REST_MS);
+  stopped.throwIfAborted();
   const ended = pause(2 ** 30, 0, { signal: stopped, ref: false });
   return Promise.race([work(), ended]).catch((error) => Promise.reject(stopped.reason ?? error));
 }
@@ -40,6 +47,7 @@ async function timed(work: () => Promise<number>): Promise<number> {
 async function measure(systems: System[]): Promise<Measured[]> {
   const all = systems.map((system): Measured => ({ ...system, rates: [], handoffs: [] }));
   for (let round = 0; round <= rounds; round++) {
+    stopped.throwIfAborted();
     console.error(round === 0 ? "Warming up." : `Round ${round} of ${rounds}.`);
     for (const one of all) {
       await one.begin?.();

@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import pg from "pg";
-import { atEnd, temporaryFolder } from "../../examples/setup/lifetime.ts";
+import { endedAtEnd, temporaryFolder } from "../../examples/setup/lifetime.ts";
 import { until } from "./workloads.ts";
 
 const isRoot = process.getuid?.() === 0;
@@ -69,7 +69,7 @@ export async function startPostgres(): Promise<Postgres> {
   // Each queue has a pool of its own, and all are open at once.
   const flags = ["-D", "data", "-h", "127.0.0.1", "-p", `${port}`, "-k", "", "-N", "200"];
   const server = spawn(join(programs, "postgres"), flags, { ...options, detached: true });
-  atEnd(() => server.kill("SIGQUIT") && once(server, "exit"));
+  endedAtEnd(server, "SIGQUIT");
 
   const urlOf = (name: string) => `postgres://bench@127.0.0.1:${port}/${name}`;
   let admin: pg.Client | undefined;

@@ -51,9 +51,11 @@ export function printReport(measured: Measured[], summary: ReturnType<typeof sum
     console.log(`| ${name} | ${cell(rates)} | ${cell(handoffs)} |`);
   const { perTask } = summary;
   console.log(`
-Throughput is ${summary.throughputVsFastestPeer} times the fastest peer's.
-A hand-off is ${summary.handoffVsFastestPeer} times as quick as the quickest peer's.
-A task writes ${summary.rowsPerLifecycle} rows and reads ${perTask.rowsRead}, in ${perTask.requests} requests \
-and ${perTask.objectRequests} to objects: $${summary.dollarsPerMillion} a million, duration and storage aside.
-It adds ${perTask.bytes} bytes to the ${summary.emptyWorldBytes} of an empty world.`);
+Against the fastest peer, where above 1 is faster: throughput ${summary.throughputVsFastestPeer}, \
+hand-off ${summary.handoffVsFastestPeer}.
+
+For each task: ${summary.rowsPerLifecycle} rows written, ${perTask.rowsRead} rows read, \
+${perTask.requests} HTTP requests and ${perTask.objectRequests} billed requests to objects.
+That is $${summary.dollarsPerMillion} a million, time awake and storage aside.
+Each adds ${perTask.bytes} bytes to the ${summary.emptyWorldBytes} of an empty world.`);
 }

@@ -24,9 +24,25 @@ export function atEnd(undo: () => unknown): void {
   undoings.push(undo);
 }
 
+const lastResorts: (() => void)[] = [];
+
+/** For a crash, which leaves no time to wait. */
+process.once("exit", () => {
+  for (const undo of lastResorts.reverse()) undo();
+});
+
+/** Has a child end with the example, by this signal. */
+export function endedAtEnd(child: ChildProcess, signal: NodeJS.Signals): ChildProcess {
+  atEnd(() => child.kill(signal) && once(child, "exit"));
+  lastResorts.push(() => child.kill(signal));
+  return child;
+}
+
 export function temporaryFolder(): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "sharedworld-example-")));
-  atEnd(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  const remove = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  atEnd(remove);
+  lastResorts.push(remove);
   return folder;
 }
 
@@ -40,12 +56,23 @@ export function startNode(
     stdio: ["ignore", "inherit", "inherit"],
     ...options,
   });
-  atEnd(() => child.kill("SIGTERM") && once(child, "exit"));
-  return child;
+  return endedAtEnd(child, "SIGTERM");
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Starts something that would exit at once on a signal, as Miniflare does, and takes that from it. */
+export async function keepingSignals<Started>(start: () => Promise<Started>): Promise<Started> {
+  const ours = new Set(SIGNALS.flatMap((name) => process.listeners(name)));
+  const starting = start();
+  for (const name of SIGNALS)
+    for (const listener of process.listeners(name))
+      if (!ours.has(listener)) process.off(name, listener);
+  return starting;
 }
 
 export async function runExample(main: () => Promise<void>): Promise<void> {
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  for (const name of SIGNALS) {
     process.on(name, () => stopping.abort(INTERRUPTED));
   }
   try {

@@ -151,6 +151,8 @@ function locate(connection: Connection, operation: Operation, input: object) {
   const url = new URL(connection.url.replace(/\/+$/, "") + path);
   if (!hasJsonBody(operation)) {
     for (const [field, value] of Object.entries(rest)) {
+      // As in a body or a frame, where JSON writes NaN as null too.
+      if (value === null || Number.isNaN(value)) continue;
       for (const one of [value].flat()) url.searchParams.append(field, String(one));
     }
   }
@@ -166,8 +168,8 @@ function checkFieldNames(operation: Operation, input: object): void {
 }
 
 function checkHeader(field: string, value: string | undefined): void {
-  if (value === undefined || /^[ -~]+$/.test(value)) return;
-  throw badInput(field, "must be plain ASCII and not empty, since it travels in a header");
+  if (value === undefined || (typeof value === "string" && /^[ -~]+$/.test(value))) return;
+  throw badInput(field, "must be text in plain ASCII and not empty, since it travels in a header");
 }
 
 /** A URL would drop `.` and `..` and so name something else: they are refused here instead. */

@@ -155,7 +155,7 @@ export class Host {
 
   /** Forgets a waiting call whose caller has gone, so that it is not handed a task. */
   abandon(waitId: string): void {
-    const problem = problemOf("unavailable", "The connection closed while the call waited.");
+    const problem = problemOf("unavailable", "The call was cancelled, or its connection closed.");
     const forget = () => this.#waiters.remove(waitId)?.answer({ ok: false, problem });
     // The call may still be in the queue, to be parked by the next commit.
     if (this.#waiters.has(waitId)) forget();

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { createClient, TaskFailure, UnreachableError } from "../../src/client/index.ts";
+import { toMs } from "../../src/protocol/durations.ts";
 import { problemOf, refusals } from "../../src/protocol/refusals.ts";
 import { alarmOf, codeOf, fetchService, newWorld, planOf, range, refusal } from "../harness.ts";
 
@@ -338,4 +339,28 @@ test("an effect whose result cannot be recorded is still recorded as done", asyn
   );
   expect(ended.stopDetail).toContain("cannot be recorded");
   expect((await world.admin.effects.list({ id: run.id })).items).toMatchObject([{ state: "done" }]);
+});
+
+test("a null in a query is a field left out, as in a frame, and a key must be text by either route", async () => {
+  const { admin } = await newWorld();
+  await admin.state.set({ key: "a", value: 1 });
+  expect((await admin.state.list({ prefix: null, cursor: null })).items).toHaveLength(1);
+  const numbered = admin.tasks.create({ title: "x" }, { idempotencyKey: 5 });
+  expect((await refusal(numbered)).detail).toContain("must be text");
+});
+
+test("a slot that waited through another's task then waits only for what is left of exitWhenIdle", async () => {
+  const world = await newWorld();
+  const agent = await world.agent("a");
+  const waits = [];
+  const fetch = (url, init) => {
+    if (url.endsWith("/claims")) waits.push(toMs(JSON.parse(init.body).wait));
+    return fetchService(url, init);
+  };
+  const working = agent.with({ fetch }).work({ concurrency: 2, exitWhenIdle: "2s" }, () => "Done.");
+  await world.waiting(2);
+  await world.admin.tasks.create({ title: "x" });
+  await working;
+  expect(waits).toHaveLength(4);
+  expect(waits.at(-1)).toBeLessThan(2000);
 });

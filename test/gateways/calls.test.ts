@@ -121,14 +121,14 @@ test("a frame may be as large as the limits say, and one past them closes its so
   const world = await newWorld();
   const socket = await openSocket(world);
   const reads = (count) => range(count).map(() => read);
-  socket.webSocket.send("{}".padEnd(limits.frameBytes));
+  socket.webSocket.send('{"calls":[]}'.padEnd(limits.frameBytes));
   expect(new Set(outcomesOf(await socket.ask(...reads(limits.callsPerFrame))))).toEqual(
     new Set([200]),
   );
 
   for (const [frame, code] of [
     [JSON.stringify({ calls: reads(limits.callsPerFrame + 1) }), 4413],
-    ["{}".padEnd(limits.frameBytes + 1), 4413],
+    ['{"calls":[]}'.padEnd(limits.frameBytes + 1), 4413],
     [JSON.stringify({ calls: ["語".repeat(limits.frameBytes / 2)] }), 4413],
     ["{", 4400],
     ['{"call":[]}', 4400],

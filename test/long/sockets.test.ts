@@ -18,12 +18,11 @@ import {
 
 const LONG = { timeout: 120_000 };
 
-const command = (...args: string[]) =>
-  outputOf(
-    sharedworld(args, {
-      env: { ...server.env, SHAREDWORLD_URL: relay.url, SHAREDWORLD_WORLD: client.world },
-    }),
-  );
+const started = (...args: string[]) =>
+  sharedworld(args, {
+    env: { ...server.env, SHAREDWORLD_URL: relay.url, SHAREDWORLD_WORLD: client.world },
+  });
+const command = (...args: string[]) => outputOf(started(...args));
 
 test("another tenant's key reaches its own world of the same name", async () => {
   await holdSocket();
@@ -110,17 +109,19 @@ test("the command sends a batch from a file", async () => {
   const file = join(tempFolder(), "calls.json");
   const calls = ["x", ""].map((title, id) => ({ id, operation: "tasks.create", input: { title } }));
   writeFileSync(file, JSON.stringify({ calls }));
-  const { answers } = JSON.parse(await command("calls", "batch", "--from", file, "--json"));
-  expect(answers).toMatchObject([{ status: 201 }, { status: 400 }]);
-  expect(await command("calls", "batch", "--from", file)).toContain("invalid_input");
+  const asJson = started("calls", "batch", "--from", file, "--json");
+  const plain = started("calls", "batch", "--from", file);
+  expect([await asJson.exited, await plain.exited]).toEqual([2, 2]);
+  expect(JSON.parse(asJson.stdout()).answers).toMatchObject([{ status: 201 }, { status: 400 }]);
+  expect(plain.stdout()).toContain("invalid_input");
 });
 
 test("one task stirs a few of a worker's idle slots, and a burst wakes them all", async () => {
   const frames = watchFrames();
   const gate = Promise.withResolvers();
-  let started = 0;
+  let begun = 0;
   const handler = async ({ task }) => {
-    started++;
+    begun++;
     if (task.title !== "Alone") await gate.promise;
     return "Done.";
   };
@@ -132,7 +133,7 @@ test("one task stirs a few of a worker's idle slots, and a burst wakes them all"
   expect(frames.sent.join().split('"claims.create"').length - 1).toBe(4);
 
   const run = await admin.runs.create(planOf(40));
-  await expect.poll(() => started).toBe(41);
+  await expect.poll(() => begun).toBe(41);
   gate.resolve();
   expect((await admin.runs.wait(run)).state).toBe("completed");
 });

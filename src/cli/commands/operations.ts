@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import type { Client } from "../../client/index.ts";
 import type { JsonOperation } from "../../client/operations.ts";
+import type { Output } from "../../protocol/catalogue.ts";
 import { catalogue, type Input, operationNames } from "../../protocol/catalogue.ts";
 import type { Field } from "../../protocol/fields.ts";
 import { pathFields } from "../../protocol/operation.ts";
@@ -106,7 +107,13 @@ async function call(name: JsonOperation, command: Command): Promise<void> {
 
   if (flags.json) printJson(reply);
   else printReply(name, reply, flags);
-  if ("isError" in reply && reply.isError) process.exitCode = exitCodes.refused;
+  if (holdsRefusal(name, reply)) process.exitCode = exitCodes.refused;
+}
+
+/** A tool's refusal, or that of a call in a batch, comes within a reply that succeeds. */
+function holdsRefusal(name: JsonOperation, reply: object): boolean {
+  if (name !== "calls.batch") return "isError" in reply && Boolean(reply.isError);
+  return (reply as Output<"calls.batch">).answers.some((answer) => answer.problem);
 }
 
 /** What a person has to hand is a task's id, and what they want is its latest attempt. */

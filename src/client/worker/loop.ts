@@ -1,5 +1,5 @@
 import type { Input } from "../../protocol/catalogue.ts";
-import { toMs } from "../../protocol/durations.ts";
+import { toDuration, toMs } from "../../protocol/durations.ts";
 import type { Member } from "../../protocol/records/members.ts";
 import type { Client } from "../client.ts";
 import { badInput, checkOptions } from "../errors.ts";
@@ -77,7 +77,12 @@ export async function work(
   function nextWait(): string {
     if (exitWhenIdle === undefined) return LONG_POLL;
     const wouldSpin = slots.isAnyBusy && toMs(exitWhenIdle) < toMs(SHORTEST_BUSY_WAIT);
-    return wouldSpin ? SHORTEST_BUSY_WAIT : exitWhenIdle;
+    if (wouldSpin) return SHORTEST_BUSY_WAIT;
+    // One that is no duration is sent as it is, for the service to refuse.
+    const { idleMs } = slots;
+    return idleMs > 0 && toMs(exitWhenIdle) > 0
+      ? toDuration(Math.max(toMs(exitWhenIdle) - idleMs, 0))
+      : exitWhenIdle;
   }
 
   /** Each submission brings the next task. One that comes as the loop stops is given back unstarted. */

@@ -4,6 +4,7 @@ export class Slots {
   readonly #resting: ((goOn: boolean) => void)[] = [];
   #busy = 0;
   #finished = 0;
+  #idleSince: number | undefined;
 
   constructor(size: number) {
     this.#size = size;
@@ -11,6 +12,12 @@ export class Slots {
 
   get isAnyBusy(): boolean {
     return this.#busy > 0;
+  }
+
+  /** How long no slot has held a task. It counts from when this is first asked. */
+  get idleMs(): number {
+    this.#idleSince ??= Date.now();
+    return this.isAnyBusy ? 0 : Date.now() - this.#idleSince;
   }
 
   /** Gives a test of whether no slot has held a task from now until it is called. */
@@ -27,6 +34,7 @@ export class Slots {
     } finally {
       this.#busy--;
       this.#finished++;
+      this.#idleSince = undefined;
     }
   }
 

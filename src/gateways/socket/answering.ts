@@ -3,8 +3,10 @@ import type { Batch, Callee, Venue } from "../../kernel/frames.ts";
 import { randomId } from "../../kernel/ids.ts";
 import { parseInput } from "../../kernel/input.ts";
 import { problemFrom, refuse, refuseField, refuseFields } from "../../kernel/refusal.ts";
+import { quote, suggest } from "../../kernel/suggestions.ts";
 import { type FramedAnswer, framedCall, travelsInFrames } from "../../protocol/calls.ts";
-import { catalogue, type OperationName } from "../../protocol/catalogue.ts";
+import { catalogue, type OperationName, operationNames } from "../../protocol/catalogue.ts";
+import { toMs } from "../../protocol/durations.ts";
 import { statusOf } from "../../protocol/operation.ts";
 import { traceOf } from "../../protocol/traces.ts";
 import { call } from "../../service/call.ts";
@@ -100,7 +102,10 @@ async function admit({ env, venue }: Channel, passenger: Passenger, visit: Visit
 
 function operationNamed(text: string): OperationName {
   if (!Object.hasOwn(catalogue, text))
-    refuse("no_such_route", "There is no such operation. GET /openapi.json lists them.");
+    refuse(
+      "no_such_route",
+      `There is no operation ${quote(text)}${suggest(text, operationNames, "GET /openapi.json lists them")}`,
+    );
   const name = text as OperationName;
   if (travelsInFrames(catalogue[name])) return name;
   const { method, path } = catalogue[name];
@@ -108,4 +113,4 @@ function operationNamed(text: string): OperationName {
 }
 
 export const asksToWait = ({ fields: { input } }: Arrival) =>
-  isFields(input) && input.wait !== undefined && input.wait !== null;
+  isFields(input) && typeof input.wait === "string" && toMs(input.wait) > 0;

@@ -35,6 +35,7 @@ export function readFrame(frame: string | ArrayBuffer): { arrivals: Arrival[]; c
     refuse("too_large", detail, overLimit("frameBytes"));
   }
   const { arrivals, rest } = read(frame, "The frame", socketFields);
+  if (!rest.calls && !rest.cancel) refuseField("invalid_input", "calls", "or cancel is required");
   return { arrivals, cancel: rest.cancel ?? [] };
 }
 

@@ -15,7 +15,12 @@ export const callOperations = {
     onlyReads: true,
     alone: true,
     input: z.strictObject({
-      calls: z.array(framedCall).max(limits.callsPerFrame).describe("None of them may wait."),
+      calls: z
+        .array(framedCall)
+        .max(limits.callsPerFrame)
+        .describe(
+          'A list such as [{"id": 1, "operation": "tasks.get", "input": {"id": "t_1a2b"}}]. None may wait.',
+        ),
     }),
     output: z.object({ answers: z.array(framedAnswer).describe("In the order of the calls.") }),
   },
