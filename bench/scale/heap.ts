@@ -8,6 +8,7 @@ export const MB = 2 ** 20;
 /** The Worker has gone as far as it can once two readings, so long apart, differ by so little. */
 const STALL_MS = 50;
 const STILL_MB = 0.02;
+const PATIENCE_MS = 60_000;
 
 /** The heap, and the array buffers and long strings that are kept outside it. */
 const usage = z.object({
@@ -22,11 +23,12 @@ export async function peakDuring(
   server: Server,
   work: (sample: Sample) => Promise<void>,
 ): Promise<number> {
-  const inspector = new WebSocket(await server.inspectorUrl());
-  await once(inspector, "open");
+  const inspector = await server.inspector();
   const held = async () => {
     inspector.send(JSON.stringify({ id: 1, method: "Runtime.getHeapUsage" }));
-    const [{ data }] = await once(inspector, "message");
+    const [{ data }] = await once(inspector, "message", {
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
     const { usedSize, backingStorageSize } = usage.parse(JSON.parse(data)).result;
     return (usedSize + backingStorageSize) / MB;
   };
@@ -44,7 +46,6 @@ export async function peakDuring(
     while (Math.abs(next - last) > STILL_MB) [last, next] = [next, await read()];
     samples.push(next);
   });
-  inspector.close();
   check(samples.length > 0, "memory was sampled");
   return Math.max(...samples);
 }

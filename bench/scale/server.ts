@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
@@ -26,6 +27,7 @@ export class Server {
   readonly #ending = new AbortController();
   readonly #idlers: Promise<void>[] = [];
   #miniflare: Miniflare;
+  #inspector: WebSocket | undefined;
   #tenant = { id: "", key: "" };
   url = "";
 
@@ -55,6 +57,7 @@ export class Server {
       return await work(server);
     } finally {
       server.#ending.abort();
+      server.#inspector?.close();
       await Promise.allSettled(server.#idlers);
       await server.#miniflare.dispose();
     }
@@ -111,9 +114,13 @@ export class Server {
     return output;
   }
 
-  /** Of the Worker's isolate alone. Miniflare's R2 runs in another. */
-  async inspectorUrl(): Promise<URL> {
-    return new URL(`/core:user:${OPTIONS.name}`, await this.#miniflare.getInspectorURL());
+  /** Of the Worker's isolate alone; Miniflare's R2 runs in another. It takes one client, so that is kept. */
+  async inspector(): Promise<WebSocket> {
+    if (this.#inspector?.readyState === WebSocket.OPEN) return this.#inspector;
+    const url = new URL(`/core:user:${OPTIONS.name}`, await this.#miniflare.getInspectorURL());
+    this.#inspector = new WebSocket(url);
+    await once(this.#inspector, "open");
+    return this.#inspector;
   }
 
   #addressOf(world: string): string {
