@@ -22,6 +22,7 @@ const workerd = () =>
 /** These run with the long tests, so that `npm test` stays quick. */
 export const SLOW = [
   "test/agent/{conversations,hosted,remote-tools}.test.ts",
+  "test/{authorisation,catalogue}/*.test.ts",
   "test/moving/*.test.ts",
   "test/world/{convergence,remote-races,remotes,scale,traces,visibility}.test.ts",
 ];

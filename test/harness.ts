@@ -73,9 +73,9 @@ export async function newTenant() {
   return { ...tenant, stub: env.TENANTS.getByName(tenant.name), admin: clientFor(tenant.key) };
 }
 
-/** A world of a tenant of its own. */
-export async function newWorld(charter = {}) {
-  const tenant = await newTenant();
+/** A world of a tenant of its own, unless one is given. */
+export async function newWorld(charter = {}, owner = undefined) {
+  const tenant = owner ?? (await newTenant());
   const { admin } = tenant;
   const { id } = await admin.worlds.create({ name: "main", ...charter });
   const stub = env.WORLDS.getByName(`${tenant.id}/main`);
