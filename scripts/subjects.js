@@ -47,6 +47,7 @@ const SUBJECTS = [
   "measures",
   "moving",
   "keeping",
+  "integrity",
   "next-claim.ts",
   "views",
   "webhooks",

@@ -11,6 +11,7 @@ import { shortcutCommands } from "./commands/shortcuts.ts";
 import { sleepCommand } from "./commands/sleep.ts";
 import { smokeCommand } from "./commands/smoke.ts";
 import { statusCommand } from "./commands/status.ts";
+import { verifyCommand } from "./commands/verify.ts";
 import { whyCommand } from "./commands/why.ts";
 import { workCommand } from "./commands/work.ts";
 import { sharedOptions } from "./flags.ts";
@@ -47,6 +48,7 @@ export function createProgram(): Command {
     consoleCommand(),
     whyCommand(),
     eventsCommand(),
+    verifyCommand(),
     ...shortcutCommands(),
   ];
   for (const command of main) program.addCommand(command.helpGroup("Commands:"));

@@ -8,6 +8,7 @@ export type { Dispute } from "../protocol/records/disputes.ts";
 export type { WorldEvent } from "../protocol/records/events.ts";
 export type { Finding, FindingStatus } from "../protocol/records/findings.ts";
 export type { Hosting } from "../protocol/records/hosting.ts";
+export type { Integrity, WorldFault } from "../protocol/records/integrity.ts";
 export type { Message, Topic } from "../protocol/records/mail.ts";
 export type { Measures } from "../protocol/records/measures.ts";
 export type { Actor, Me, Member } from "../protocol/records/members.ts";

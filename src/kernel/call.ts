@@ -21,6 +21,16 @@ export interface StoredBytes {
   lines: number;
 }
 
+/** An object that a world says is in R2. */
+export interface ExpectedFile {
+  key: string;
+  subject: string;
+  /** Left out of a bundle, whose size and checksum are not recorded. */
+  bytes?: Omit<StoredBytes, "lines">;
+  /** Set on a bundle of events. */
+  isLog?: true;
+}
+
 export interface Upload {
   id: string;
   key: string;
@@ -149,6 +159,7 @@ interface Stages {
   "room.admit": [{ id: string }, RoomPass];
   /** An answer is kept for a repeat, so this one has none of the words. */
   "rooms.say": [Parsed<"rooms.say">, Omit<Output<"rooms.say">, "content" | "propose">];
+  "worlds.verify": [Parsed<"worlds.verify">, Output<"worlds.verify"> & { files: ExpectedFile[] }];
   "mount.open": [{ path: string }, MountSource];
   "tenantWebhook.put": [WithSecret<"tenantWebhook.put">, Output<"tenantWebhook.put">];
   "pools.get": [Parsed<"pools.get">, Omit<Output<"pools.get">, "worldsWaiting">];

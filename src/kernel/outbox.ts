@@ -10,7 +10,7 @@ export const DELIVERY_LEASE_MS = 30_000;
 /** Webhooks, pushes and remote agents' cancels go outside. All else stays inside the service. */
 export const LANES = ["inside", "outside"] as const;
 export type Lane = (typeof LANES)[number];
-const LANE = "iif(message ->> 'type' IN ('webhook', 'push', 'cancel'), 'outside', 'inside')";
+export const LANE = "iif(message ->> 'type' IN ('webhook', 'push', 'cancel'), 'outside', 'inside')";
 
 export interface Delivery {
   id: number;

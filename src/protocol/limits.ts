@@ -234,6 +234,9 @@ const table = {
   ],
   bundlesPerCall: [32, "Bundles that one call loads from R2; a page ends early at this."],
   loadedBytes: [16 * MB, "The size of those, so that they fit in memory."],
+  verifiedRows: [1000, "Rows and events after which a page of `worlds.verify` ends."],
+  verifiedFiles: [100, "Objects in R2 after which it ends."],
+  verifiedBytes: [100 * MB, "Artifacts' bytes after which it ends, if it reads them."],
   erasedMinChars: [8, "The shortest secret that can be erased; a shorter text is found by chance."],
   erasedChars: [8000, "The longest; room for a private key."],
   erasedWordChars: [

@@ -10,6 +10,7 @@ import { withOpenCursor, withSealedCursor } from "./cursors.ts";
 import { createErasure } from "./erasures.ts";
 import { putHosting } from "./hosting.ts";
 import { type Handler, idempotencyOf, inputOf } from "./input.ts";
+import { verifyWorld } from "./integrity.ts";
 import { createLink, redeemLink } from "./links.ts";
 import { deleteWorld, getWorldDeletion, ofTenant } from "./moving/deleting.ts";
 import { readExport } from "./moving/exporting.ts";
@@ -64,6 +65,7 @@ const handlers: { [Name in OperationName]?: Handler<Name> } = {
   "webhooks.put": putWebhook,
   "triggers.put": putTrigger,
   "mounts.put": putMount,
+  "worlds.verify": verifyWorld,
   "erasures.create": createErasure,
   "rooms.messages": readRoom,
   "rooms.say": say,

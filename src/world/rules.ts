@@ -32,6 +32,7 @@ import {
   putHosting,
   reportProblem,
 } from "./hosting/hosting.ts";
+import { verifyPage } from "./integrity/verifying.ts";
 import { createErasure, getErasure, listErasures } from "./keeping/erasing/commands.ts";
 import { getSize } from "./keeping/size.ts";
 import { beginRound } from "./keeping/timing.ts";
@@ -290,6 +291,7 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "remote.ask": relayQuestion,
   "remote.fail": hearTrouble,
   "worlds.size": getSize,
+  "worlds.verify": verifyPage,
   "erasures.create": createErasure,
   "erasures.get": getErasure,
   "erasures.list": listErasures,

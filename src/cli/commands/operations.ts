@@ -18,6 +18,7 @@ import { addFieldOptions, readFieldOptions } from "./fields.ts";
 import { inputFields, withBatch } from "./inputs.ts";
 import { talkCommand } from "./talk.ts";
 import { exportCommand } from "./trajectory.ts";
+import { verifyCommand } from "./verify.ts";
 
 interface OperationFlags extends SharedFlags {
   from?: string;
@@ -32,6 +33,7 @@ export function addOperations(program: Command): void {
   for (const [name, operations] of groups) {
     const verbs = operations.map((operation) => {
       if (operation === "artifacts.put") return putCommand();
+      if (operation === "worlds.verify") return verifyCommand();
       return operation === "artifacts.get" ? getCommand() : operationCommand(operation);
     });
     if (name === "trajectory") verbs.push(exportCommand());

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { type Operation, TENANT, W } from "../operation.ts";
+import { integrity } from "../records/integrity.ts";
 import { erasure, size } from "../records/keeping.ts";
 import { id, page, paging, wait } from "../values.ts";
 
@@ -13,6 +14,23 @@ export const keepingOperations = {
     callers: TENANT,
     input: z.strictObject({}),
     output: size,
+  },
+  "worlds.verify": {
+    summary:
+      "Check a page of the world's invariants. It changes nothing, and work may go on meanwhile.",
+    method: "GET",
+    path: `${W}/integrity`,
+    object: "world",
+    callers: TENANT,
+    alone: true,
+    input: z.strictObject({
+      checksums: z
+        .boolean()
+        .default(false)
+        .describe("Read every artifact's bytes and compare their checksum, not only their size."),
+      cursor: paging.cursor,
+    }),
+    output: integrity,
   },
   "erasures.create": {
     summary:

@@ -72,7 +72,10 @@ function* passagesIn(whole: string): Generator<Passage> {
   }
 }
 
-export function passagesOf(world: World, { path, version }: Version): Passage[] {
+export function passagesOf(
+  world: World,
+  { path, version }: Pick<Version, "path" | "version">,
+): Passage[] {
   const query = "SELECT * FROM passages WHERE path = ? AND version = ? ORDER BY number";
   return world.sql.all(query, path, version);
 }

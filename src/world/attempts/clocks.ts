@@ -64,7 +64,7 @@ export function lookAtClocks(world: World, id: string): void {
   world.sql.run("UPDATE tasks SET due_at = ? WHERE id = ?", next?.at ?? null, id);
 }
 
-function firstToEnd(world: World, id: string) {
+export function firstToEnd(world: World, id: string) {
   const task = taskRow(world, id);
   if (task.ended_at !== null) return undefined;
   const running = CLOCKS.flatMap((clock) => {

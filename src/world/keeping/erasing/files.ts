@@ -1,4 +1,4 @@
-import { bytesToHex } from "@noble/hashes/utils.js";
+import { checksumOf } from "../../../kernel/checksums.ts";
 import { maskingStream } from "../../../kernel/masking.ts";
 import { limits } from "../../../protocol/limits.ts";
 import { bytesKey } from "../../artifacts/versions.ts";
@@ -62,10 +62,4 @@ async function inFile({ bucket, mask, store }: Erasing, key: string): Promise<bo
     .pipeThrough(new FixedLengthStream(third.size));
   await bucket.put(key, masked, { onlyIf: { etagMatches: third.etag } });
   return true;
-}
-
-async function checksumOf(bytes: ReadableStream<Uint8Array>): Promise<string> {
-  const digest = new crypto.DigestStream("SHA-256");
-  await bytes.pipeTo(digest);
-  return bytesToHex(new Uint8Array(await digest.digest));
 }

@@ -1,0 +1,41 @@
+import type { ExpectedFile } from "../kernel/call.ts";
+import { checksumOf } from "../kernel/checksums.ts";
+import type { Integrity, WorldFault } from "../protocol/records/integrity.ts";
+import type { Handler } from "./input.ts";
+import { ask } from "./objects.ts";
+
+/** A Worker may have six connections open. */
+const AT_ONCE = 6;
+
+/** The world checks its tables, and names the objects that R2 should have. */
+export const verifyWorld: Handler<"worlds.verify"> = async (session, input): Promise<Integrity> => {
+  const { files, ...page } = await ask(session, "worlds.verify", input);
+  const faults: WorldFault[] = [...page.faults];
+  let hasLog = true;
+  for (let at = 0; at < files.length; at += AT_ONCE) {
+    const some = files.slice(at, at + AT_ONCE);
+    const details = await Promise.all(
+      some.map((file) => faultIn(session.env.ARTIFACTS, file, input.checksums)),
+    );
+    for (const [index, { subject, isLog }] of some.entries()) {
+      const detail = details[index];
+      if (detail) faults.push({ check: "bytes", subject, detail });
+      if (detail && isLog) hasLog = false;
+    }
+  }
+  // Only the log is left to check, and it cannot be read.
+  return { ...page, faults, hasMore: page.hasMore && hasLog };
+};
+
+async function faultIn(bucket: R2Bucket, { key, bytes, isLog }: ExpectedFile, reads: boolean) {
+  const object = await bucket.head(key);
+  if (!object)
+    return `R2 has nothing at ${key}.${isLog ? " The log cannot be checked without it." : ""}`;
+  if (!bytes) return undefined;
+  if (object.size !== bytes.size)
+    return `R2 has ${object.size} bytes at ${key}, not ${bytes.size}.`;
+  if (!reads) return undefined;
+  const body = (await bucket.get(key))?.body;
+  if (body && (await checksumOf(body)) === bytes.sha256) return undefined;
+  return `The bytes at ${key} do not have the checksum that was recorded.`;
+}
