@@ -4,9 +4,10 @@ import type { Callee, Entrance, FrameGateway, Line, OwnWorld } from "../src/kern
 import type { Host } from "../src/kernel/host.ts";
 import { answerOf, overLimit } from "../src/kernel/refusal.ts";
 import { limits } from "../src/protocol/limits.ts";
-import { problemOf } from "../src/protocol/refusals.ts";
-import { type Attachment, Dozers } from "./dozers.ts";
+import { type Problem, problemOf } from "../src/protocol/refusals.ts";
+import { type Attachment, attach, Dozers } from "./dozers.ts";
 import { close } from "./sockets.ts";
+import { UNREAD, Unread } from "./unread.ts";
 
 const TAG = "calls";
 /** A sweep reads every socket, and those that find no room keep coming back. */
@@ -17,7 +18,7 @@ export class CallSockets {
   readonly #ctx: DurableObjectState;
   readonly #host: Host;
   readonly #gateway: FrameGateway;
-  readonly #world: Omit<OwnWorld, "doubtOpener">;
+  readonly #world: Omit<OwnWorld, "doubtOpener" | "acknowledge">;
   readonly #dozers: Dozers;
   /** Those that have been used since the object woke. */
   readonly #lines = new Map<WebSocket, { line: Line; closesAt: number }>();
@@ -62,7 +63,8 @@ export class CallSockets {
     const closesAt = Date.now() + limits.socketLifeMs;
     // The socket outlasts the attempt that it may have been opened in.
     const opening = { ...call, attempt: undefined };
-    socket.serializeAttachment({ venue, opening, closesAt, topics: [] } satisfies Attachment);
+    const attachment: Attachment = { venue, opening, closesAt, topics: [], unread: { chars: 0 } };
+    socket.serializeAttachment(attachment);
     return new Response(null, { status: 101, webSocket: client });
   }
 
@@ -74,9 +76,7 @@ export class CallSockets {
       return;
     }
     const taken = answerOf("A frame", () => line.take(frame));
-    if (taken.ok) return;
-    this.forget(socket);
-    close(socket, taken.problem);
+    if (!taken.ok) this.#close(socket, taken.problem);
   }
 
   /** For a socket that has closed, or is about to. It may be told twice. */
@@ -107,9 +107,13 @@ export class CallSockets {
     const { opening }: Attachment = socket.deserializeAttachment();
     const admission = socket.readyState === WebSocket.OPEN && read(opening);
     if (!admission || admission.ok || admission.problem.status !== 401) return false;
-    this.forget(socket);
-    close(socket, admission.problem);
+    this.#close(socket, admission.problem);
     return true;
+  }
+
+  #close(socket: WebSocket, problem: Problem): void {
+    this.forget(socket);
+    close(socket, problem);
   }
 
   #retire(socket: WebSocket): void {
@@ -120,11 +124,22 @@ export class CallSockets {
   #lineOf(socket: WebSocket) {
     const known = this.#lines.get(socket);
     if (known) return known;
-    const { venue, closesAt }: Attachment = socket.deserializeAttachment();
+    const { venue, closesAt, unread: tally }: Attachment = socket.deserializeAttachment();
+    const unread = new Unread(
+      tally,
+      (frame) => socket.send(frame),
+      (latest) => attach(socket, { unread: latest }),
+    );
     const send = (frame: string) => {
-      if (socket.readyState === WebSocket.OPEN) socket.send(frame);
+      if (socket.readyState !== WebSocket.OPEN) return;
+      if (unread.hasRoom) unread.send(frame);
+      else this.#close(socket, UNREAD);
     };
-    const world = { ...this.#world, doubtOpener: () => void this.#closeIfRevoked(socket) };
+    const world = {
+      ...this.#world,
+      doubtOpener: () => void this.#closeIfRevoked(socket),
+      acknowledge: (mark: string) => unread.acknowledge(mark),
+    };
     const made = { line: this.#gateway.lineFor(venue, world, send), closesAt };
     this.#lines.set(socket, made);
     return made;

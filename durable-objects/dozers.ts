@@ -2,6 +2,7 @@ import type { Call } from "../src/kernel/call.ts";
 import type { Venue } from "../src/kernel/frames.ts";
 import type { Woken } from "../src/kernel/waiters.ts";
 import { jsonBytes } from "../src/protocol/values.ts";
+import type { Tally } from "./unread.ts";
 
 /** An attachment holds 16 KB, in which a text that is not Latin-1 takes two bytes a character. */
 const TOPICS_BYTES = 7000;
@@ -17,6 +18,7 @@ export interface Attachment {
   closesAt: number;
   /** What its dozing calls wait for. */
   topics: string[];
+  unread: Tally;
 }
 
 /** The sockets that have dozing calls, by topic. Attachments are read once after each eviction. */
@@ -36,7 +38,7 @@ export class Dozers {
     const topics = jsonBytes(all) > TOPICS_BYTES ? [ANY_TOPIC] : all;
     this.remove(socket);
     this.#index(socket, topics);
-    attach(socket, topics);
+    attach(socket, { topics });
   }
 
   remove(socket: WebSocket): void {
@@ -59,7 +61,7 @@ export class Dozers {
     }
     for (const socket of due) this.remove(socket);
     const open = [...due].filter(({ readyState }) => readyState === WebSocket.OPEN);
-    for (const socket of open) attach(socket, []);
+    for (const socket of open) attach(socket, { topics: [] });
     return open;
   }
 
@@ -79,6 +81,6 @@ export class Dozers {
   }
 }
 
-function attach(socket: WebSocket, topics: string[]): void {
-  socket.serializeAttachment({ ...socket.deserializeAttachment(), topics });
+export function attach(socket: WebSocket, changes: Partial<Attachment>): void {
+  socket.serializeAttachment({ ...socket.deserializeAttachment(), ...changes });
 }

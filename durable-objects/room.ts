@@ -57,6 +57,7 @@ export class RoomShell extends AnnexShell {
   }
 
   override async webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): Promise<void> {
+    if (socket.readyState !== WebSocket.OPEN) return;
     const { call }: Reader = socket.deserializeAttachment();
     void this.#notePresence(call);
     const said = speechIn(frame);
@@ -68,7 +69,7 @@ export class RoomShell extends AnnexShell {
       (message) => ({ type: "said", key, message }),
       (error) => ({ type: "refused", key, problem: problemFrom(error, "A room's frame") }),
     );
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(answer));
+    this.#sockets.reply(socket, answer);
   }
 
   override webSocketClose(socket: WebSocket): void {

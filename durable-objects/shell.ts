@@ -1,4 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
+import type { Sender } from "../src/kernel/backlog.ts";
 import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call, PacedAnswer } from "../src/kernel/call.ts";
 import { Host } from "../src/kernel/host.ts";
@@ -60,8 +61,8 @@ export abstract class Shell extends DurableObject<Bindings> {
     void ctx.blockConcurrencyWhile(() => this.host.open());
   }
 
-  async call(call: Call): Promise<PacedAnswer> {
-    const answer = await this.host.call(call);
+  async call(call: Call, sender?: Sender): Promise<PacedAnswer> {
+    const answer = await this.host.call(call, sender);
     // A pool's own object does not know the rate, so the Worker learns it from the worlds.
     const tellsRate = call.isPaced || call.rule === "pool.claim";
     return tellsRate ? { ...answer, tenantRate: this.host.tenantRate } : answer;

@@ -13,6 +13,8 @@ const acknowledgement = z.strictObject({ type: z.literal("ack"), cursor: z.strin
 /** Readers with different room ask for the same page, so that one query serves them all. */
 const FRAME_ITEMS = 100;
 
+const RECONNECT = "Reconnect with your last cursor.";
+
 type Frame = Page<unknown> & { state?: string };
 
 /** What an object's sockets carry. */
@@ -33,6 +35,8 @@ export interface Reader {
   sentCursor: string;
   unacknowledged: number;
   closesAt: number;
+  /** The characters of all its replies to the client's own frames. */
+  replied?: number;
 }
 
 export const callIn = (request: Request): Call =>
@@ -90,6 +94,17 @@ export class Sockets {
     if (cursor === reader.sentCursor) this.#feed(socket, { ...reader, unacknowledged: 0 });
   }
 
+  /** Nothing shows that a reply was read, so there is a bound on all of them together. */
+  reply(socket: WebSocket, answer: object): void {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    const reader: Reader = socket.deserializeAttachment();
+    const frame = JSON.stringify(answer);
+    const replied = (reader.replied ?? 0) + frame.length;
+    socket.send(frame);
+    if (replied < limits.unreadChars) socket.serializeAttachment({ ...reader, replied });
+    else socket.close(1000, RECONNECT);
+  }
+
   /** Sends what is new, as far as the reader has room. One with none is still checked for revocation. */
   #feed(socket: WebSocket, reader: Reader, read = (call: Call) => this.#host.read(call)): void {
     if (this.#loading.has(socket)) {
@@ -97,7 +112,7 @@ export class Sockets {
       return;
     }
     if (Date.now() >= reader.closesAt) {
-      socket.close(1000, "Reconnect with your last cursor.");
+      socket.close(1000, RECONNECT);
       return;
     }
     for (let hasMore = true; hasMore; ) {

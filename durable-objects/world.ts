@@ -1,3 +1,4 @@
+import type { Sender } from "../src/kernel/backlog.ts";
 import type { Bindings } from "../src/kernel/bindings.ts";
 import type { Call } from "../src/kernel/call.ts";
 import {
@@ -36,7 +37,7 @@ export class WorldShell extends Movable {
   readonly #callSockets: CallSockets;
   readonly #gateway: FrameGateway;
   readonly #itself: Callee = {
-    call: (call) => this.#call(call),
+    call: (call, sender?: Sender) => this.#call(call, sender),
     abandon: async (waitId) => this.host.abandon(waitId),
   };
   protected readonly keeper: Keeper;
@@ -86,8 +87,8 @@ export class WorldShell extends Movable {
     return this.#call(call);
   }
 
-  #call(call: Call): Promise<Answer<unknown>> {
-    return call.rule === "exports.create" ? this.#export(call) : super.call(call);
+  #call(call: Call, sender?: Sender): Promise<Answer<unknown>> {
+    return call.rule === "exports.create" ? this.#export(call) : super.call(call, sender);
   }
 
   async #export(call: Call): Promise<Answer<unknown>> {

@@ -1,4 +1,5 @@
 import type { FramedCall } from "../protocol/calls.ts";
+import type { Sender } from "./backlog.ts";
 import type { Call, PacedAnswer } from "./call.ts";
 import type { Answer } from "./refusal.ts";
 import type { NotYet } from "./step.ts";
@@ -39,12 +40,15 @@ export interface Callee {
 }
 
 export interface OwnWorld extends Callee {
+  call(call: Call, sender?: Sender): Promise<PacedAnswer>;
   /** Answers a parked call with what it has so far, and says what it waited for. */
   handBack(waitId: string): NotYet<unknown> | undefined;
   /** Told that a call may be about to park. */
   expectWait(): void;
   /** Closes the socket if its opener's token no longer holds. */
   doubtOpener(): void;
+  /** Told that the client has read as far as a mark. */
+  acknowledge(mark: string): void;
 }
 
 /** The calls in flight on one socket. It holds nothing that must outlast an eviction. */
@@ -54,7 +58,7 @@ export interface Line {
   /** Hands its parked calls back, and gives the topics that they waited on. */
   doze(): string[];
   stir(): void;
-  /** Abandons its waiting calls. */
+  /** Abandons its waiting calls, and the reads that have yet to be made. */
   end(): void;
 }
 

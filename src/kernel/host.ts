@@ -1,12 +1,15 @@
 import { catalogue } from "../protocol/catalogue.ts";
 import { limits } from "../protocol/limits.ts";
+import { isWrite } from "../protocol/operation.ts";
 import { problemOf } from "../protocol/refusals.ts";
 import { Alarm, type AlarmStorage } from "./alarm.ts";
+import { Backlog, type Sender } from "./backlog.ts";
 import type { Call } from "./call.ts";
 import { Courier, type Deliver } from "./courier.ts";
 import { type Load, withBundles } from "./loading.ts";
 import { type LogFacts, log } from "./logging.ts";
 import { hasTables, migrate } from "./migrations.ts";
+import { givesPage } from "./pages.ts";
 import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal.ts";
 import { sharingReads } from "./shared-reads.ts";
 import { Shelf } from "./shelf.ts";
@@ -18,6 +21,11 @@ import { type Program, perform } from "./write-path.ts";
 
 /** The runtime retries a ring that crashes six times, and then drops the alarm. */
 const RING_RETRIES = 3;
+
+const ABANDONED = {
+  ok: false,
+  problem: problemOf("unavailable", "The call was cancelled, or its connection closed."),
+} as const;
 
 /** What the host needs of the place where it runs. */
 export interface Platform {
@@ -33,8 +41,10 @@ export interface Platform {
 /** Part of a commit. Its answer is sent once the commit has held; a parked call has none yet. */
 interface Work {
   waitId?: string | undefined;
-  /** Set if its answer is a page, which may be long. */
   isPage?: boolean;
+  sender?: Sender | undefined;
+  /** Set if it changes nothing, and so need not be done for a caller that has gone. */
+  isRead?: boolean;
   shelf: Shelf;
   run(step: Step): Answer<unknown> | undefined;
   answer(answer: Answer<unknown>): void;
@@ -56,9 +66,10 @@ export class Host {
   readonly #courier: Courier;
   readonly #waiters = new Waiters((request) => this.#enqueue(this.#workOf(request)));
   readonly #listeners = new Map<string, () => void>();
-  readonly #queued: Work[] = [];
+  readonly #backlog = new Backlog<Work>();
   #afterWakes: ((woken: Woken) => void) | undefined;
   #commits = 0;
+  #isCommitDue = false;
   #exists = false;
   #isBehind = false;
   #outlook: Outlook | undefined;
@@ -99,8 +110,9 @@ export class Host {
     return this.#commits;
   }
 
+  /** Whether a call waits for a commit: a new one, or a parked one that has been woken. */
   get hasQueued(): boolean {
-    return this.#queued.length > 0;
+    return this.#backlog.size > 0 || this.#waiters.hasDue;
   }
 
   /** As of the last commit. */
@@ -113,10 +125,11 @@ export class Host {
     return this.#courier.inFlight;
   }
 
-  call(call: Call): Promise<Answer<unknown>> {
+  call(call: Call, sender?: Sender): Promise<Answer<unknown>> {
     return withBundles(
       this.#platform.load,
-      (shelf) => new Promise((answer) => this.#enqueue(this.#workOf({ call, shelf, answer }))),
+      (shelf) =>
+        new Promise((answer) => this.#enqueue(this.#workOf({ call, shelf, answer }, sender))),
     );
   }
 
@@ -155,8 +168,7 @@ export class Host {
 
   /** Forgets a waiting call whose caller has gone, so that it is not handed a task. */
   abandon(waitId: string): void {
-    const problem = problemOf("unavailable", "The call was cancelled, or its connection closed.");
-    const forget = () => this.#waiters.remove(waitId)?.answer({ ok: false, problem });
+    const forget = () => this.#waiters.remove(waitId)?.answer(ABANDONED);
     // The call may still be in the queue, to be parked by the next commit.
     if (this.#waiters.has(waitId)) forget();
     else void this.change(forget);
@@ -217,15 +229,24 @@ export class Host {
 
   /** Calls that arrive within one turn of the event loop share a commit, and so an fsync. */
   #enqueue(work: Work): void {
-    if (this.#queued.push(work) === 1) setTimeout(() => this.#commit(), 0);
+    this.#backlog.add(work);
+    this.#commitSoon();
   }
 
-  /** A commit's answers are all in memory at once, so it stops short of too many pages. */
+  #commitSoon(): void {
+    if (this.#isCommitDue) return;
+    this.#isCommitDue = true;
+    setTimeout(() => {
+      this.#isCommitDue = false;
+      this.#commit();
+    }, 0);
+  }
+
   #takeBatch(): Work[] {
-    let pages = 0;
-    const end = this.#queued.findIndex(({ isPage }) => isPage && ++pages > limits.pagesPerCommit);
-    if (end >= 0) setTimeout(() => this.#commit(), 0);
-    return this.#queued.splice(0, end >= 0 ? end : Infinity);
+    for (const work of this.#backlog.remove(isUnwanted)) work.answer(ABANDONED);
+    const batch = this.#backlog.take();
+    if (this.#backlog.size > 0) this.#commitSoon();
+    return batch;
   }
 
   #commit(): void {
@@ -234,7 +255,7 @@ export class Host {
     const batch = this.#takeBatch();
     const answers = new Map<Work, Answer<unknown> | undefined>();
     const woken: Woken = new Map();
-    const topics: Woken = new Map();
+    let topics: Woken = new Map();
     const step = this.#step(woken);
     const run = (work: Work) => answers.set(work, work.run({ ...step, shelf: work.shelf }));
     try {
@@ -242,14 +263,8 @@ export class Host {
       this.#sql.commit({
         before: () => this.#runTimers(step),
         parts: batch.map((work) => () => run(work)),
-        // A claim that a write satisfies commits with it, and may itself wake a reader.
         after: () => {
-          while (woken.size > 0) {
-            const round = new Map(woken);
-            woken.clear();
-            for (const [topic, isSpent] of round) topics.set(topic, isSpent);
-            this.#waiters.retry(round, (request) => run(this.#workOf(request)));
-          }
+          topics = this.#waiters.retry(woken, (request) => run(this.#workOf(request)));
           this.#outlook = this.#lookAhead();
         },
       });
@@ -262,6 +277,7 @@ export class Host {
       return;
     }
     for (const [work, answer] of answers) if (answer) work.answer(answer);
+    if (this.#waiters.hasDue) this.#commitSoon();
     this.#afterCommit(step, topics);
   }
 
@@ -293,7 +309,7 @@ export class Host {
     if (topics.size > 0) this.#afterWakes?.(topics);
   }
 
-  #workOf(request: Request): Work {
+  #workOf(request: Request, sender?: Sender): Work {
     const { call } = request;
     const run = (step: Step) => {
       const answer = this.#answer(call, () => {
@@ -307,7 +323,8 @@ export class Host {
       return answer;
     };
     const { shelf, answer } = request;
-    return { waitId: call.wait?.id, isPage: givesPage(call), shelf, run, answer };
+    const isRead = !isWrite(catalogue[call.operation]);
+    return { waitId: call.wait?.id, isPage: givesPage(call), isRead, sender, shelf, run, answer };
   }
 
   #park(request: Request, wait: { id: string; ms: number }, notYet: NotYet<unknown>) {
@@ -327,4 +344,4 @@ export class Host {
   }
 }
 
-const givesPage = ({ operation }: Call) => "limit" in catalogue[operation].input.shape;
+const isUnwanted = ({ isRead, sender }: Work) => isRead === true && sender?.aborted === true;

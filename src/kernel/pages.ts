@@ -1,8 +1,10 @@
 import { base64url } from "jose";
+import { catalogue } from "../protocol/catalogue.ts";
 import { defaults, limits } from "../protocol/limits.ts";
 import type { Operation } from "../protocol/operation.ts";
 import type { Page } from "../protocol/values.ts";
 import { allowanceOf } from "./allowance.ts";
+import type { Call } from "./call.ts";
 import { refuseField } from "./refusal.ts";
 import { ShelfFull } from "./shelf.ts";
 
@@ -29,6 +31,8 @@ export interface PageSize {
 export interface Paging extends PageSize {
   cursor?: string | undefined;
 }
+
+export const givesPage = ({ operation }: Call) => "limit" in catalogue[operation].input.shape;
 
 /** A member may be a model, so its lists are short unless it says how long. */
 export function sizedForMember(operation: Operation, input: object): object {

@@ -37,6 +37,8 @@ export interface Sql {
   transaction<T>(work: () => T): T;
   /** One transaction for several callers, whose own transactions then cost next to nothing. */
   commit(work: Grouped): void;
+  /** A count of the statements that have written, by which to measure some work. */
+  writes(): number;
   /** The bytes in use. */
   size(): number;
 }
@@ -117,6 +119,7 @@ export function sqlOn(storage: SqlStorage): Sql {
     isEmpty: (table) => fact(table, "", () => all(`SELECT 1 FROM ${table} LIMIT 1`).length === 0),
     transaction: (work) => transactions.run(work),
     commit: (work) => transactions.commit(work),
+    writes: () => transactions.writes,
     size: () => sql.databaseSize,
   };
 }

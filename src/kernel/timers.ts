@@ -5,8 +5,10 @@ import { NotLoaded } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
 import type { Step } from "./step.ts";
 
-/** Timers that one commit runs. The alarm comes straight back for any that are left. */
+/** Timers that one commit runs, and as many timed rows. The alarm comes straight back for any that are left. */
 const TIMERS_PER_COMMIT = 100;
+/** One timer may do a whole batch of a cascade. A kind that has made this many writes waits for the next commit. */
+const WRITES_PER_KIND = 1000;
 
 export type TimerHandlers = Record<string, (step: Step, subject: string) => void>;
 
@@ -88,7 +90,7 @@ function dueTimers(step: Step, timing: Timing): Due[] {
   if (!timedRows) return due;
   for (const row of timedRows.due(step, TIMERS_PER_COMMIT))
     due.push({ ...row, kind: timedRows.kind });
-  return due.sort((one, other) => one.due_at - other.due_at).slice(0, TIMERS_PER_COMMIT);
+  return due.sort((one, other) => one.due_at - other.due_at);
 }
 
 /**
@@ -101,7 +103,10 @@ export function runDueTimers(
   withBundles: (work: (step: Step) => void) => void,
   whereabouts: LogFacts,
 ): void {
+  const writes = new Map<string, number>();
   for (const { kind, subject, failures } of dueTimers(step, timing)) {
+    const [spent, before] = [writes.get(kind) ?? 0, step.sql.writes()];
+    if (spent >= WRITES_PER_KIND) continue;
     const handle = (within: Step) => {
       const handler = timing.timers[kind];
       if (!handler) throw new Error("There is no handler for this kind.");
@@ -124,5 +129,6 @@ export function runDueTimers(
       if (error instanceof NotLoaded)
         withBundles((later) => timerAt(later, kind, subject) === dueAt && run(later));
     }
+    writes.set(kind, spent + step.sql.writes() - before);
   }
 }

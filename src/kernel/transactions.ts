@@ -41,6 +41,11 @@ export class Transactions {
     return this.#depth > 0;
   }
 
+  /** How many statements have written since the object woke, those that were undone too. */
+  get writes(): number {
+    return this.#writes;
+  }
+
   checkUsable(): void {
     if (this.#isSpoilt) throw new Error("A call went on with writes that have yet to be undone.");
   }

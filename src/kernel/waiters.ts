@@ -1,4 +1,6 @@
+import { limits } from "../protocol/limits.ts";
 import type { Call } from "./call.ts";
+import { givesPage } from "./pages.ts";
 import type { Answer } from "./refusal.ts";
 import type { Shelf } from "./shelf.ts";
 import type { NotYet } from "./step.ts";
@@ -22,6 +24,8 @@ export type Woken = Map<string, (() => boolean) | undefined>;
 /** Calls that found nothing yet, oldest first. They live in memory: an evicted one is retried. */
 export class Waiters {
   readonly #waiting = new Map<string, Waiter>();
+  /** Those of them that give pages, and have been woken and not yet tried, in the order of waking. */
+  readonly #due = new Map<string, Request>();
   readonly #onTimeUp: (request: Request) => void;
 
   constructor(onTimeUp: (request: Request) => void) {
@@ -30,6 +34,10 @@ export class Waiters {
 
   get size(): number {
     return this.#waiting.size;
+  }
+
+  get hasDue(): boolean {
+    return this.#due.size > 0;
   }
 
   has(id: string): boolean {
@@ -48,6 +56,7 @@ export class Waiters {
     if (!waiter) return undefined;
     clearTimeout(waiter.timer);
     this.#waiting.delete(id);
+    this.#due.delete(id);
     return waiter.request;
   }
 
@@ -68,12 +77,43 @@ export class Waiters {
     if (latest) this.#onTimeUp({ ...latest, call: { ...latest.call, wait: undefined } });
   }
 
-  /** Tries the calls on the woken topics again. A spent topic wakes nobody further. */
-  retry(woken: Woken, tryAgain: (request: Request) => void): void {
-    for (const { request, notYet } of this.#waiting.values()) {
+  /**
+   * Tries the calls on the woken topics again, and gives all that was woken. A claim that a write
+   * satisfies commits with it, and may itself add to `woken`. Pages take turns, a few to a commit.
+   */
+  retry(woken: Woken, tryAgain: (request: Request) => void): Woken {
+    const all: Woken = new Map();
+    let pagesLeft: number = limits.pagesPerCommit;
+    do {
+      const round = new Map(woken);
+      woken.clear();
+      for (const [topic, isSpent] of round) all.set(topic, isSpent);
+      this.#wake(round, tryAgain);
+      // A page that is read after the claims has their events too.
+      if (woken.size === 0) pagesLeft -= this.#retryDue(pagesLeft, tryAgain);
+    } while (woken.size > 0);
+    return all;
+  }
+
+  /** A spent topic wakes nobody further. */
+  #wake(woken: Woken, tryAgain: (request: Request) => void): void {
+    for (const [id, { request, notYet }] of this.#waiting) {
       if (woken.size === 0) return;
       for (const topic of notYet.topics) if (woken.get(topic)?.()) woken.delete(topic);
-      if (notYet.topics.some((topic) => woken.has(topic))) tryAgain(request);
+      if (!notYet.topics.some((topic) => woken.has(topic))) continue;
+      if (givesPage(request.call)) this.#due.set(id, request);
+      else tryAgain(request);
     }
+  }
+
+  #retryDue(most: number, tryAgain: (request: Request) => void): number {
+    let tried = 0;
+    for (const [id, request] of this.#due) {
+      if (tried === most) break;
+      this.#due.delete(id);
+      tryAgain(request);
+      tried++;
+    }
+    return tried;
   }
 }

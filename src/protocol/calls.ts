@@ -45,6 +45,7 @@ export type FramedAnswer = z.infer<typeof framedAnswer> & {
 export type WorldFrame =
   | { type: "answers"; answers: FramedAnswer[] }
   | { type: "stir" }
+  | { type: "mark"; mark: string }
   | { type: "problem"; problem: z.infer<typeof problem> };
 
 /** Whether an operation may be one of the calls of a socket's frame or of a batch. */

@@ -265,9 +265,10 @@ const table = {
     "Calls in a socket's frame, or in a batch; a world waits while they commit.",
   ],
   frameBytes: [1 * MB, "A frame of calls; as for a request, anything larger is an artifact."],
+  callsPerCommit: [200, "Calls that commit together; the rest follow, and sockets take turns."],
   pagesPerCommit: [
     8,
-    "Pages of lists that are read together; the rest follow, so as not to be in memory at once.",
+    "Pages that one commit reads for new calls, and as many for woken ones; all are in memory at once.",
   ],
   callsPerSocket: [2000, "Unanswered calls on one socket; each is held in memory."],
   callSocketsPerWorld: [2000, "Open sockets for calls on a world; a wake looks at each."],
@@ -276,6 +277,11 @@ const table = {
     "Those of them that one member or key opened, so that it cannot take them all.",
   ],
   answerFrameChars: [1_000_000, "A frame of answers. One answer that is longer goes by itself."],
+  markEveryChars: [1_000_000, "What a socket for calls is sent before a mark asks if it has read."],
+  unreadChars: [
+    16_000_000,
+    "Unacknowledged answers, past which a socket is closed; the runtime holds what is not read.",
+  ],
   batchReplyChars: [
     8_000_000,
     "A batch's reply, past which its reads are refused; it is held in memory.",

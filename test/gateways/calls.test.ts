@@ -145,7 +145,7 @@ test("answers are split into frames that fit", async () => {
   const { id } = await world.admin.tasks.create({ title: "x", input: "x".repeat(60_000) });
   const socket = await openSocket(world);
   await socket.ask(...range(20).map(() => ({ operation: "tasks.get", input: { id } })));
-  expect(socket.frames.map(({ answers }) => answers.length)).toEqual([16, 4]);
+  expect(socket.frames.flatMap(({ answers }) => answers?.length ?? [])).toEqual([16, 4]);
 });
 
 test("a socket has room for so many calls in flight", async () => {

@@ -52,6 +52,18 @@ test("a socket speaks, once for each key, and is told of a refusal", async () =>
   await socket.closes(4400);
 });
 
+test("a socket is sent only so much in reply, since it may not be reading", async () => {
+  const { world, id, ann, stub } = await meeting();
+  const socket = await connect(world, id, ann.token);
+  await runInDurableObject(stub(), (_, state) => {
+    const [own] = state.getWebSockets();
+    own.serializeAttachment({ ...own.deserializeAttachment(), replied: limits.unreadChars - 5000 });
+  });
+  for (const _ of range(3)) socket.send({ type: "say", key: "1", content: "word ".repeat(600) });
+  await socket.closes(1000);
+  expect(socket.frames.filter(({ type }) => type === "said")).toHaveLength(2);
+});
+
 test("a reader that does not acknowledge is sent only so much", async () => {
   const { world, id, ann, bob, say, read } = await meeting({ maxMessages: 100 });
   const socket = await connect(world, id, bob.token);

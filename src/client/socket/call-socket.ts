@@ -128,6 +128,7 @@ export class CallSocket {
       const frame: WorldFrame = JSON.parse(String(data));
       if (frame.type === "answers") for (const answer of frame.answers) this.#take(answer);
       if (frame.type === "stir") this.#stir();
+      if (frame.type === "mark") this.#send(JSON.stringify({ ack: frame.mark }));
     } catch {
       this.#end(true);
     }

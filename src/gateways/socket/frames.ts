@@ -19,6 +19,7 @@ const batchFields = z.strictObject({ calls: z.array(z.unknown()) });
 const socketFields = z.strictObject({
   calls: z.array(z.unknown()).optional(),
   cancel: z.array(framedCall.shape.id).max(limits.callsPerSocket).optional(),
+  ack: z.string().max(limits.nameChars).optional(),
 });
 
 export const isFields = (value: unknown): value is Record<string, unknown> =>
@@ -28,15 +29,17 @@ export function readBatch(text: string): Arrival[] {
   return read(text, "The body", batchFields).arrivals;
 }
 
-export function readFrame(frame: string | ArrayBuffer): { arrivals: Arrival[]; cancel: CallId[] } {
+export function readFrame(frame: string | ArrayBuffer) {
   if (typeof frame !== "string") refuse("malformed_request", "A frame must be text.");
   if (isOver(frame, limits.frameBytes)) {
     const detail = `The frame is over ${limits.frameBytes} bytes. Split it, and send a larger call by its own route.`;
     refuse("too_large", detail, overLimit("frameBytes"));
   }
   const { arrivals, rest } = read(frame, "The frame", socketFields);
-  if (!rest.calls && !rest.cancel) refuseField("invalid_input", "calls", "or cancel is required");
-  return { arrivals, cancel: rest.cancel ?? [] };
+  const { calls, cancel, ack } = rest;
+  if (!calls && !cancel && !ack)
+    refuseField("invalid_input", "calls", "or cancel or ack is required");
+  return { arrivals, cancel: cancel ?? [], ack };
 }
 
 /** A character of a string takes one to three bytes. */

@@ -23,7 +23,7 @@ export class SocketLine implements Line {
   readonly #channel: Channel;
   readonly #world: OwnWorld;
   readonly #send: (frame: string) => void;
-  readonly #uncancelled = new AbortController().signal;
+  readonly #closing = new AbortController();
   readonly #prompt = this.#callee();
   readonly #waits = new Map<CallId | null, Wait>();
   #inFlight = 0;
@@ -42,7 +42,8 @@ export class SocketLine implements Line {
   }
 
   take(frame: string | ArrayBuffer): void {
-    const { arrivals, cancel } = readFrame(frame);
+    const { arrivals, cancel, ack } = readFrame(frame);
+    if (ack) this.#world.acknowledge(ack);
     for (const id of cancel) this.#waits.get(id)?.cancel.abort();
     const boarded = arrivals.map((arrival) => this.#board(arrival));
     for (const [place, answer] of answerAll(this.#channel, boarded).entries())
@@ -64,11 +65,12 @@ export class SocketLine implements Line {
   }
 
   end(): void {
+    this.#closing.abort();
     for (const { cancel } of this.#waits.values()) cancel.abort();
   }
 
   #board(arrival: Arrival): Passenger & { wait?: Wait } {
-    const passenger = { ...arrival, world: this.#prompt, signal: this.#uncancelled };
+    const passenger = { ...arrival, world: this.#prompt, signal: this.#closing.signal };
     if (++this.#inFlight > limits.callsPerSocket) return { ...passenger, check: refuseBusy };
     if (!asksToWait(arrival)) return passenger;
     if (this.#waits.has(arrival.id)) return { ...passenger, check: refuseTakenId };
@@ -85,7 +87,7 @@ export class SocketLine implements Line {
       }
       this.#withWorld++;
       try {
-        return await this.#world.call(call);
+        return await this.#world.call(call, this.#closing.signal);
       } finally {
         this.#withWorld--;
       }

@@ -1,0 +1,51 @@
+import { limits } from "../protocol/limits.ts";
+
+/** Stands for one socket's calls, which keep their order among themselves. It aborts as the socket closes. */
+export type Sender = AbortSignal;
+
+interface Queued {
+  /** Set if its answer is a page, which may be long. */
+  isPage?: boolean;
+  sender?: Sender | undefined;
+}
+
+/** The work that waits for a commit, oldest first. */
+export class Backlog<Work extends Queued> {
+  #queued: Work[] = [];
+
+  get size(): number {
+    return this.#queued.length;
+  }
+
+  add(work: Work): void {
+    this.#queued.push(work);
+  }
+
+  /**
+   * Takes one commit's worth, whose answers will all be in memory at once. The socket at which it
+   * stops goes to the back, so that one with much to ask does not keep everyone else waiting.
+   */
+  take(): Work[] {
+    let pages = 0;
+    const end = this.#queued.findIndex(
+      ({ isPage }, place) =>
+        place === limits.callsPerCommit || (isPage && ++pages > limits.pagesPerCommit),
+    );
+    const batch = this.#queued.splice(0, end >= 0 ? end : Infinity);
+    const sender = this.#queued[0]?.sender;
+    if (sender) {
+      const { own = [], others = [] } = Object.groupBy(this.#queued, (work) =>
+        work.sender === sender ? "own" : "others",
+      );
+      this.#queued = [...others, ...own];
+    }
+    return batch;
+  }
+
+  /** Takes out what the test picks. */
+  remove(isPicked: (work: Work) => boolean): Work[] {
+    const picked = this.#queued.filter(isPicked);
+    if (picked.length > 0) this.#queued = this.#queued.filter((work) => !isPicked(work));
+    return picked;
+  }
+}

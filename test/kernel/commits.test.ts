@@ -1,0 +1,55 @@
+import { runInDurableObject } from "cloudflare:test";
+import { expect, test } from "vitest";
+import { limits } from "../../src/protocol/limits.ts";
+import { callsAs } from "../direct.ts";
+import { newWorld, planOf, range, skip } from "../harness.ts";
+
+const commitsOf = (world) => runInDurableObject(world.stub, ({ host }) => host.commits);
+
+test("a commit takes only so many calls", async () => {
+  const world = await newWorld();
+  const asAnn = callsAs(world, await world.agent("ann"));
+  await world.settle();
+  const before = await commitsOf(world);
+  await asAnn(
+    "me.get",
+    range(2 * limits.callsPerCommit + 1).map(() => ({})),
+  );
+  expect((await commitsOf(world)) - before).toBe(3);
+});
+
+test("long polls that one write wakes are answered a few to a commit, and none is passed over (G7)", async () => {
+  const world = await newWorld();
+  const asAnn = callsAs(world, await world.agent("ann"));
+  await world.settle();
+  const { cursor } = await world.admin.events.list({ cursor: "now" });
+  const poll = (type) => ({ cursor, types: [type], wait: "60s" });
+  const count = 5 * limits.pagesPerCommit;
+  // The older ones find nothing and park again, which must not keep the rest from their turn.
+  const others = range(count).map(() => world.admin.events.list(poll("state.changed")));
+  await world.waiting(count);
+  const polls = range(count).map(() => world.admin.events.list(poll("task.created")));
+  await world.waiting(2 * count);
+
+  const before = await commitsOf(world);
+  const { id } = await world.admin.tasks.create({ title: "x" });
+  for (const { items } of await Promise.all(polls)) expect(items).toMatchObject([{ subject: id }]);
+  expect((await commitsOf(world)) - before).toBeGreaterThanOrEqual(10);
+  await asAnn("state.set", [{ key: "k", value: 1 }]);
+  for (const { items } of await Promise.all(others)) expect(items).toHaveLength(1);
+});
+
+test("cascades that are due together do not share a commit, and all are drained (G6)", async () => {
+  const world = await newWorld();
+  const plan = planOf({ ...range(limits.cascadeBatch + 100).map(() => []) }, { deadline: "30m" });
+  for (const _ of range(4)) await world.admin.runs.create(plan);
+  const cancelled = "SELECT count(*) AS count FROM tasks WHERE state = 'cancelled'";
+  const afterOneRing = await runInDurableObject(world.stub, ({ host }, { storage: { sql } }) => {
+    skip("45m");
+    host.ring();
+    return sql.exec(cancelled).one().count;
+  });
+  expect(afterOneRing).toBe(limits.cascadeBatch);
+  await world.settle();
+  expect(await world.query(cancelled)).toEqual([{ count: 4 * plan.tasks.length }]);
+});
