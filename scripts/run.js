@@ -19,6 +19,7 @@ const scripts = {
   "example:exchange": () => buildAndEnter("examples/exchange/main.ts", args),
   "example:saas": () => buildAndEnter("examples/saas/main.ts", args),
   drain: () => buildAndEnter("scripts/drain/main.ts", args),
+  chaos: () => buildAndEnter("scripts/chaos/main.ts", args),
   cost: () => buildAndEnter("scripts/cost/main.js", args),
   "bench:scale": () => buildAndEnter("bench/scale/main.ts", args),
   bench: () => buildAndEnter("bench/speed/main.ts", args),
