@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { readCredentials } from "../../test/e2e/server.ts";
+import { readCredentials, sharedworld } from "../../test/e2e/server.ts";
 import { Dice } from "./dice.ts";
 import { unreached } from "./hard-cases.ts";
 import { type History, type Observed, WAYS } from "./history.ts";
@@ -25,8 +25,15 @@ export interface Terms {
   onKill(observed: Observed): void;
 }
 
-/** Gives the history, and the faults that need no history to be seen. */
-export async function chaos(terms: Terms): Promise<{ history: History; faults: string[] }> {
+interface Outcome {
+  history: History;
+  /** What `sharedworld verify` said at the end. */
+  verdict: string;
+  /** Those that need no history to be seen. */
+  faults: string[];
+}
+
+export async function chaos(terms: Terms): Promise<Outcome> {
   const { seed } = terms;
   const dice = new Dice(seed, "killer");
   const target = new Target(await freePort());
@@ -70,11 +77,13 @@ export async function chaos(terms: Terms): Promise<{ history: History; faults: s
   await until(() => readings.every(({ events }) => (events.at(-1)?.seq ?? 0) >= end));
   done.abort();
   await Promise.all(readers);
+  const verify = sharedworld(["verify", "--checksums", "--data", target.dataDir]);
+  const isSound = (await verify.exited) === 0;
+  const verdict = (verify.stdout() + verify.stderr()).trim();
   await target.end();
-  return {
-    history: { ...observed, ...aftermath },
-    faults: [...journal.surprises, ...target.errors],
-  };
+  const faults = [...journal.surprises, ...target.errors];
+  if (!isSound) faults.push("The world failed its own check.");
+  return { history: { ...observed, ...aftermath }, verdict, faults };
 }
 
 /** Most of a start is Node loading, so the kill is aimed at its second half. */

@@ -19,9 +19,10 @@ interface Options {
 async function main({ kills, seed = randomInt(1, 1e6), history: file }: Options): Promise<void> {
   console.log(`Seed ${seed}, ${kills} kills under load, ${availableParallelism()} cores`);
   const startedAt = Date.now();
-  const { history, faults } = await chaos({ seed, kills, onKill: showProgress });
+  const { history, verdict, faults } = await chaos({ seed, kills, onKill: showProgress });
   if (file) writeFileSync(file, JSON.stringify(history));
   summarise(history);
+  console.log(`sharedworld verify: ${verdict}`);
   console.log(`It took ${Math.round((Date.now() - startedAt) / 1000)}s.`);
 
   faults.unshift(...anomalies(history));
