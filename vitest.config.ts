@@ -23,6 +23,7 @@ const workerd = () =>
 export const SLOW = [
   "test/agent/{conversations,hosted,remote-tools}.test.ts",
   "test/{authorisation,catalogue}/*.test.ts",
+  "test/malformed/*.test.ts",
   "test/moving/*.test.ts",
   "test/world/{convergence,remote-races,remotes,scale,traces,visibility}.test.ts",
 ];

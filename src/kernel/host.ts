@@ -8,6 +8,7 @@ import type { Call } from "./call.ts";
 import { Courier, type Deliver } from "./courier.ts";
 import { type Load, withBundles } from "./loading.ts";
 import { type LogFacts, log } from "./logging.ts";
+import { sharingWork } from "./meter.ts";
 import { hasTables, migrate } from "./migrations.ts";
 import { givesPage } from "./pages.ts";
 import { type Answer, answerOf, overLimit, problemFrom, refuse } from "./refusal.ts";
@@ -257,7 +258,11 @@ export class Host {
     const woken: Woken = new Map();
     let topics: Woken = new Map();
     const step = this.#step(woken);
-    const run = (work: Work) => answers.set(work, work.run({ ...step, shelf: work.shelf }));
+    const inTurn = sharingWork();
+    const run = (work: Work) => {
+      const answer = inTurn(() => work.run({ ...step, shelf: work.shelf }));
+      answers.set(work, answer);
+    };
     try {
       this.#catchUp();
       this.#sql.commit({

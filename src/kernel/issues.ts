@@ -42,6 +42,7 @@ const TYPE_NAMES: Record<string, string> = {
 const SIZE_UNITS: Record<string, string> = {
   string: "characters",
   array: "items",
+  record: "entries",
   json: "bytes of JSON",
 };
 

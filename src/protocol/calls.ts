@@ -15,7 +15,11 @@ export const framedCall = z.strictObject({
   id: callId.describe("Yours; it comes back with the answer."),
   operation: z.string().max(limits.nameChars).describe("Its name, such as `tasks.create`."),
   input: z.unknown().optional().describe("All its fields, those of the route's path too."),
-  token: z.string().optional().describe("In a batch, the request's own unless set."),
+  token: z
+    .string()
+    .max(limits.tokenChars)
+    .optional()
+    .describe("In a batch, the request's own unless set."),
   attempt: z.string().min(1).max(limits.nameChars).optional().describe("As the `Attempt` header."),
   idempotencyKey: z
     .string()

@@ -27,6 +27,11 @@ const table = {
   noteChars: [4000, "A reason, a progress note or a risk: a paragraph each."],
   textChars: [32_000, "A goal, a description or a summary: a few pages each."],
   listItems: [100, "Rules, duties, prefixes, criteria or risks in one list."],
+  namedEntries: [
+    1000,
+    "Entries by name in one field, such as a charter's actions, where no other limit holds.",
+  ],
+  timeChars: [64, "A time, a day or a duration."],
 
   liveKeysPerTenant: [100, "Live keys for the whole tenant; every world holds the list."],
   liveKeysPerWorld: [100, "Live keys for one world alone; it reads the list for every call."],
@@ -77,6 +82,11 @@ const table = {
   metadataBytes: [4 * KB, "A run's metadata as JSON; it is sent with each of its events."],
   contractBytes: [128 * KB, "A contract as JSON, its output schema included."],
   schemaSteps: [2_000_000, "Work to check one output against its schema; a world waits meanwhile."],
+  schemaSpread: [32, "The addresses of all a schema's parts, as a multiple of its own length."],
+  costlyCalls: [
+    2,
+    "Calls' worth of schema and pattern work in one commit; further such calls get 429.",
+  ],
   patternChars: [500, "A `pattern` in an output schema."],
   patternSteps: [
     2000,

@@ -1,3 +1,5 @@
+import { normalised } from "./text.ts";
+
 const ASCII = /^[ -~]*$/;
 
 /** The form in which names are compared: NFC, with case folded. */
@@ -5,7 +7,7 @@ export function foldName(name: string): string {
   if (ASCII.test(name)) return name.toLowerCase();
   // Lower, upper, lower folds ẞ and ß to ss. Dotless ı is left out, since that would make it i.
   const fold = (part: string) => part.toLowerCase().toUpperCase().toLowerCase();
-  return name.normalize("NFC").replace(/[^ı]+/g, fold).normalize("NFC");
+  return normalised(name).replace(/[^ı]+/g, fold).normalize("NFC");
 }
 
 export function sameName(one: string, other: string): boolean {

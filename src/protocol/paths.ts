@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { limits } from "./limits.ts";
-import { cut } from "./text.ts";
+import { cut, normalised } from "./text.ts";
 
 /** The world keeps these itself. `scratch/` is each agent's own, and `mounts/` is outside. */
 const KEPT_ROOTS = ["shared", "system"];
@@ -53,8 +53,7 @@ export function isWithin(path: string, prefixes: readonly string[]): boolean {
 
 /** An outsider's name for a file is only a label: what goes in the path is plain. */
 export function plainName(filename: string | undefined): string | undefined {
-  const plain = filename
-    ?.normalize("NFC")
+  const plain = normalised(filename ?? "")
     .split(/[/\\]/)
     .at(-1)
     ?.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_");

@@ -1,4 +1,5 @@
 import { pathFault } from "./paths.ts";
+import { normalised } from "./text.ts";
 
 export interface ArtifactReference {
   kind: "artifact";
@@ -52,14 +53,14 @@ export function parseReference(text: string): Reference {
 }
 
 function parseState(text: string): Reference {
-  const [, key, version, scope = "world"] = STATE.exec(text.normalize("NFC")) ?? [];
+  const [, key, version, scope = "world"] = STATE.exec(normalised(text)) ?? [];
   if (!key) return { kind: "broken", fault: "must read like state://KEY@3?scope=run:ID" };
   return { kind: "state", key, scope, version: version ? Number(version) : undefined };
 }
 
 /** Reads `PATH`, `PATH@3` or `PATH@3#L10-L20`, with or without `artifact://` before it. */
 export function parseArtifact(text: string): ArtifactReference | { kind: "broken"; fault: string } {
-  const bare = text.replace(/^artifact:\/\//, "").normalize("NFC");
+  const bare = normalised(text.replace(/^artifact:\/\//, ""));
   const [, path = "", version, fragment] = ARTIFACT.exec(bare) ?? [];
   const fault = pathFault(path);
   if (fault) return { kind: "broken", fault };

@@ -8,7 +8,7 @@ const KEY = /^(?!\s)[^\p{Cc}]+(?<!\s)$/u;
 
 /** Briefs and searches print references, so one may stand for its id. */
 export const id = z.string().overwrite(idIn).min(1).max(limits.nameChars);
-export const time = z.iso.datetime({ offset: true });
+export const time = z.iso.datetime({ offset: true }).max(limits.timeChars);
 
 export const name = z
   .string()
@@ -52,6 +52,7 @@ export function duration(minMs: number, maxMs: number) {
 
 export const moment = z
   .string()
+  .max(limits.timeChars, { abort: true })
   .refine(
     (value) => DURATION.test(value) || time.safeParse(value).success,
     "must be a duration from now, such as 2h, or a time such as 2030-01-31T09:00:00Z",
@@ -93,6 +94,21 @@ export function withinBytes(maxBytes: number) {
     if (jsonBytes(value) <= maxBytes) return;
     context.addIssue({ code: "too_big", origin: "json", maximum: maxBytes });
   });
+}
+
+/** Values by name, of which there may be so many. */
+export function recordOf<Value extends z.ZodType>(
+  names: z.ZodType<string, string>,
+  value: Value,
+  most = limits.namedEntries,
+) {
+  return z
+    .record(names, value)
+    .superRefine((entries, context) => {
+      if (Object.keys(entries).length > most)
+        context.addIssue({ code: "too_big", origin: "record", maximum: most });
+    })
+    .meta({ maxProperties: most });
 }
 
 export const json = (maxBytes: number) => z.unknown().check(withinBytes(maxBytes));

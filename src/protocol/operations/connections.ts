@@ -3,7 +3,7 @@ import { limits } from "../limits.ts";
 import { ANYONE_INSIDE, type Operation, TENANT, W } from "../operation.ts";
 import { delivery, deliveryState, mount, mountType, webhook } from "../records/connections.ts";
 import { eventPatterns } from "../records/events.ts";
-import { id, name, page, paging, url, withinBytes } from "../values.ts";
+import { id, name, page, paging, recordOf, url, withinBytes } from "../values.ts";
 
 const onWebhook = {
   object: "world",
@@ -98,9 +98,11 @@ export const connectionOperations = {
         .describe("For S3, the folder in the bucket."),
       credentials: z
         .strictObject({
-          headers: z
-            .record(z.string().regex(/^[\w-]{1,64}$/, "must be a header's name"), headerText)
-            .optional(),
+          headers: recordOf(
+            z.string().regex(/^[\w-]{1,64}$/, "must be a header's name"),
+            headerText,
+            limits.listItems,
+          ).optional(),
           accessKeyId: headerText.optional(),
           secretAccessKey: headerText.optional(),
           sessionToken: headerText.optional(),

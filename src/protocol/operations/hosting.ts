@@ -3,7 +3,7 @@ import { limits } from "../limits.ts";
 import { type Operation, TENANT, W } from "../operation.ts";
 import { hosting, hostingFields } from "../records/hosting.ts";
 import { mcpServerName } from "../records/worlds.ts";
-import { name, page, paging } from "../values.ts";
+import { name, page, paging, recordOf } from "../values.ts";
 
 const agent = name.describe("The agent's name or id.");
 const secret = z
@@ -31,8 +31,7 @@ export const hostingOperations = {
       apiKey: secret
         .optional()
         .describe("Never returned. Left out, the last is kept while the provider and address are."),
-      mcpKeys: z
-        .record(mcpServerName, secret)
+      mcpKeys: recordOf(mcpServerName, secret, limits.mcpServers)
         .optional()
         .describe("A bearer token for each of the charter's `mcpServers` that needs one."),
     }),

@@ -73,7 +73,10 @@ export const movingOperations = {
     input: z.strictObject({
       id: importId,
       after: z.int().min(0).describe("How many lines of the archive come before these."),
-      lines: z.array(z.string()).max(limits.archivePartLines).describe("The lines, as text."),
+      lines: z
+        .array(z.string().max(limits.archiveLineBytes))
+        .max(limits.archivePartLines)
+        .describe("The lines, as text."),
     }),
     output: worldImport,
     repeatable: true,

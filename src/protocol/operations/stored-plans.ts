@@ -10,7 +10,7 @@ import {
   templateFields,
   trigger,
 } from "../records/stored-plans.ts";
-import { jsonObject, name, page, paging, withinBytes } from "../values.ts";
+import { jsonObject, name, page, paging, recordOf, withinBytes } from "../values.ts";
 
 const onPlan = {
   object: "world",
@@ -85,11 +85,11 @@ export const storedPlanOperations = {
         inputs: jsonObject
           .default({})
           .describe("Values for the plan's inputs, with placeholders into `payload`."),
-        when: z
-          .record(
-            z.string().max(limits.keyChars),
-            z.union([plain, z.array(plain).max(limits.listItems)]),
-          )
+        when: recordOf(
+          z.string().max(limits.keyChars),
+          z.union([plain, z.array(plain).max(limits.listItems)]),
+          limits.listItems,
+        )
           .default({})
           .describe(
             "Ignore a delivery unless each path, such as `event` or `payload.action`, has one of these values.",

@@ -3,7 +3,7 @@ import { limits } from "../limits.ts";
 import { type Operation, TENANT, W } from "../operation.ts";
 import { template, templatePlan, templateSummary } from "../records/templates.ts";
 import { charterFields, world } from "../records/worlds.ts";
-import { name, page, paging, wait, withinBytes } from "../values.ts";
+import { name, page, paging, recordOf, wait, withinBytes } from "../values.ts";
 
 const templateName = name.describe("The template's name.");
 
@@ -27,12 +27,7 @@ export const templateOperations = {
       .strictObject({
         name: templateName,
         ...charterFields,
-        plans: z
-          .record(name, templatePlan)
-          .refine(
-            (plans) => Object.keys(plans).length <= limits.listItems,
-            `must have at most ${limits.listItems} plans`,
-          )
+        plans: recordOf(name, templatePlan, limits.listItems)
           .default({})
           .describe("Stored plans by name, each with the fields of `plans.put`."),
       })

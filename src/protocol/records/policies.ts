@@ -1,14 +1,9 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
-import { name, period } from "../values.ts";
+import { name, period, recordOf } from "../values.ts";
 import { addressFields } from "./addresses.ts";
 
-const amounts = z
-  .record(name, z.int().min(1).max(limits.usageAmount))
-  .refine(
-    (units) => Object.keys(units).length <= limits.usageUnits,
-    `must have at most ${limits.usageUnits} units`,
-  );
+const amounts = recordOf(name, z.int().min(1).max(limits.usageAmount), limits.usageUnits);
 
 export const budgetFields = {
   budget: amounts

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
-import { name } from "../values.ts";
+import { name, recordOf } from "../values.ts";
 
 const most = z.int().min(0).optional();
 
@@ -10,13 +10,7 @@ const requestsPerMinute = z
   .optional()
   .describe("A whole minute's worth may come at once.");
 
-const reported = z
-  .record(name, z.int().min(0))
-  .refine(
-    (units) => Object.keys(units).length <= limits.usageUnits,
-    `must have no more than ${limits.usageUnits} units`,
-  )
-  .optional();
+const reported = recordOf(name, z.int().min(0), limits.usageUnits).optional();
 
 const byPeriod = <Counts extends z.ZodType>(counts: Counts) => ({
   perDay: counts.optional().describe("The most in a day, in UTC."),
@@ -44,8 +38,7 @@ export type TenantQuotas = z.infer<typeof tenantQuotas>;
 export const worldQuotas = z.strictObject({
   ...quota.shape,
   agent: agentQuota.optional().describe("For each member."),
-  agents: z
-    .record(name, agentQuota)
+  agents: recordOf(name, agentQuota)
     .optional()
     .describe("For members by name, field by field in place of `agent`."),
 });

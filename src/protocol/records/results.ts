@@ -10,6 +10,7 @@ import {
   name,
   note,
   prose,
+  recordOf,
   reference,
   withinBytes,
 } from "../values.ts";
@@ -97,9 +98,9 @@ export const contract = z
   .check(withinBytes(limits.contractBytes));
 export type Contract = z.infer<typeof contract>;
 
-export const usage = z
-  .record(name, z.int().min(0).max(limits.usageAmount))
-  .describe("What the attempt has used so far, in whole units of your naming.");
+export const usage = recordOf(name, z.int().min(0).max(limits.usageAmount)).describe(
+  "What the attempt has used so far, in whole units of your naming.",
+);
 export type Usage = z.infer<typeof usage>;
 
 const resultStatus = z.enum(["completed", "partial"]);

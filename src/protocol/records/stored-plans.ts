@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
-import { jsonObject, line, time } from "../values.ts";
+import { jsonObject, line, recordOf, time } from "../values.ts";
 import { actor } from "./members.ts";
 import { plan } from "./plans.ts";
 
@@ -19,19 +19,18 @@ const planInput = z.strictObject({
   description: line.optional(),
   default: z.unknown().optional().describe("Without one, it is required."),
   enum: z
-    .array(z.union([z.string(), z.number()]))
+    .array(z.union([z.string().max(limits.titleChars), z.number()]))
     .min(1)
     .max(limits.listItems)
     .optional(),
 });
 export type PlanInput = z.infer<typeof planInput>;
 
-export const planInputs = z
-  .record(inputName, z.union([inputType.transform((type): PlanInput => ({ type })), planInput]))
-  .refine(
-    (inputs) => Object.keys(inputs).length <= limits.listItems,
-    `must have at most ${limits.listItems} inputs`,
-  );
+export const planInputs = recordOf(
+  inputName,
+  z.union([inputType.transform((type): PlanInput => ({ type })), planInput]),
+  limits.listItems,
+);
 
 /** A plan's fields. They are checked once their placeholders are known. */
 export const templateFields = Object.fromEntries(

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { limits } from "../limits.ts";
 import { time } from "../values.ts";
 
 export const billingPeriod = z
   .string()
+  .max(limits.timeChars, { abort: true })
   .refine(
     (text) => z.iso.date().safeParse(text.length === 7 ? `${text}-01` : text).success,
     "must be a month, such as 2030-01, or a day, such as 2030-01-31",

@@ -1,7 +1,17 @@
 import { z } from "zod";
 import { defaults, limits } from "../limits.ts";
 import { pathPrefix } from "../paths.ts";
-import { confidence, duration, lines, name, period, prose, time, url } from "../values.ts";
+import {
+  confidence,
+  duration,
+  lines,
+  name,
+  period,
+  prose,
+  recordOf,
+  time,
+  url,
+} from "../values.ts";
 import { addressFields } from "./addresses.ts";
 import { disputePolicy } from "./disputes.ts";
 import { guards } from "./policies.ts";
@@ -106,17 +116,16 @@ const mcpServer = z.strictObject({
 export const charterFields = {
   goal: prose.optional().describe("What the world is for."),
   rules: lines.optional().describe("What every member is told to keep to."),
-  roles: z
-    .record(name, roleDraft)
+  roles: recordOf(name, roleDraft, limits.rolesPerCharter)
     .optional()
     .describe("The roles by name. Once any is listed, no other role exists."),
-  actions: z.record(name, action).optional().describe("The actions that need approval, by name."),
+  actions: recordOf(name, action).optional().describe("The actions that need approval, by name."),
   concurrency: z
     .strictObject({
       world: cap.optional().describe("Live attempts in the world."),
       agent: cap.optional().describe("Live attempts of one member."),
       key: cap.optional().describe("Running tasks with one `concurrencyKey`; 1 unless set."),
-      keys: z.record(name, cap).optional().describe("The same, for particular keys."),
+      keys: recordOf(name, cap).optional().describe("The same, for particular keys."),
     })
     .optional()
     .describe("Caps on what runs at once."),
@@ -156,8 +165,7 @@ export const charterFields = {
   guards: guards.optional().describe("The loop guards of tasks that set none."),
   sharing: sharing.optional().describe("What is done to text before it is stored."),
   disputes: disputePolicy.optional().describe("How a dispute is settled."),
-  mcpServers: z
-    .record(mcpServerName, mcpServer)
+  mcpServers: recordOf(mcpServerName, mcpServer, limits.mcpServers)
     .optional()
     .describe("The remote MCP servers whose tools hosted agents may use, by name."),
   skills: z

@@ -69,8 +69,6 @@ export async function takeLine(
 }
 
 function lineIn(text: string, isFirst: boolean): ArchiveLine {
-  if (text.length > limits.archiveLineBytes)
-    refuseArchive(`It is over ${limits.archiveLineBytes} bytes.`);
   const value = jsonIn(text);
   if (isFirst && value?.type !== "sharedworld")
     refuseArchive("This is not a sharedworld archive, which is JSON Lines in UTF-8.");

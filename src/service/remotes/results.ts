@@ -15,7 +15,7 @@ import type { RemoteMessage, RemoteTask } from "../../protocol/a2a/replies.ts";
 import { type A2aPart, METADATA } from "../../protocol/a2a/wire.ts";
 import { limits } from "../../protocol/limits.ts";
 import { plainName } from "../../protocol/paths.ts";
-import { cut } from "../../protocol/text.ts";
+import { cut, normalised } from "../../protocol/text.ts";
 import { putArtifact } from "../artifacts.ts";
 import { type Body, chunksOf, streamOf } from "../bytes.ts";
 import { inputOf } from "../input.ts";
@@ -96,7 +96,7 @@ function sort(artifacts: RemoteTask["artifacts"]): Sorted {
 
 /** A path of the contract takes the file of its name, or the only one left if its ending fits. The rest go in the folder. */
 function placed(files: File[], paths: string[], folder: string): Map<string, File> {
-  const lastPart = (path: string) => path.normalize("NFC").split(/[/\\]/).at(-1);
+  const lastPart = (path: string) => normalised(path).split(/[/\\]/).at(-1);
   const places = new Map<string, File>();
   const spare = new Set(files);
   const place = (path: string, file: File) => places.set(path, file) && spare.delete(file);
@@ -149,7 +149,10 @@ function held(part: { text: string } | { raw: string }): Body {
     "text" in part
       ? utf8ToBytes(part.text)
       : Uint8Array.fromBase64(
-          part.raw.replaceAll("-", "+").replaceAll("_", "/").replace(/=+$/, ""),
+          part.raw
+            .replaceAll("-", "+")
+            .replaceAll("_", "/")
+            .replace(/={1,2}$/, ""),
         );
   return { stream: new Response(bytes).body, length: bytes.length };
 }

@@ -40,7 +40,7 @@ export const failAttempt: Rule<"attempts.fail"> = (world, caller, input) => {
 
 function countFailure(world: World, task: TaskRow, reason: string): void {
   // Times, ports and request ids differ between two reports of the same error.
-  const print = fingerprint(reason.replace(/[\da-f]*\d[\da-f]*/gi, "0"));
+  const print = fingerprint(reason.replace(/[\da-f]+/gi, (run) => (/\d/.test(run) ? "0" : run)));
   const failures = task.failures + 1;
   const repeats = print === task.error_print ? task.same_errors + 1 : 1;
   world.sql.run(

@@ -1,4 +1,5 @@
 import { stemmer } from "stemmer";
+import { normalised } from "../../protocol/text.ts";
 
 // Findings are stored under keys made from these words. A change here needs a migration.
 
@@ -35,7 +36,7 @@ const CONTRACTIONS: [RegExp, string][] = [
 const QUOTATION = /(`[^`]*`|"[^"]*"|(?<![A-Za-z\d])'[^']*'(?![A-Za-z\d]))/;
 /** Marks that end a clause, or join two words. The rest may be operators, and stay. */
 const PUNCTUATION =
-  /[.,;](?= |$)|(?<=[^ ])[:!?]+(?= |$)|(?<!\d),|,(?!\d)|(?<=\p{sc=Han})[.;:!?]|[;:](?=\p{sc=Han})|[。、—]|(?<=[a-z]{2})-(?=[a-z]{2})/giu;
+  /[.,;](?= |$)|(?<=[^ :!?]|(?:^| )[:!?])[:!?]+(?= |$)|(?<!\d),|,(?!\d)|(?<=\p{sc=Han})[.;:!?]|[;:](?=\p{sc=Han})|[。、—]|(?<=[a-z]{2})-(?=[a-z]{2})/giu;
 const LETTER = /(?:(?!\p{sc=Han})[\p{L}\p{M}\d_$])/u.source;
 const NUMBER = /\d+(?:[.,]\d+)*/.source;
 const NAME = `(?:(?<![^ (])--?(?=[A-Za-z])|[/.@#](?=[A-Za-z]))?${LETTER}+(?:[./]${LETTER}+)*`;
@@ -45,8 +46,7 @@ const HAS_TELLING_CASE = /[a-z][A-Z]|[_/]|^-|^[KMGT]b/;
 
 /** Folds width and spacing. NFKC would go further, and make 10² into 102. */
 export function folded(statement: string): string {
-  return statement
-    .normalize("NFC")
+  return normalised(statement)
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
     .replace(/[‘’]/g, "'")
     .replace(/[“”「」]/g, '"')

@@ -109,7 +109,7 @@ export const answerOf = (row: FindingRow): Finding["answer"] => JSON.parse(row.a
 
 const plain = (text: string) => foldName(text).trim().replace(/\s+/g, " ");
 
-const CLOSING_PUNCTUATION = /[ .,:;?!…。，：；？！]+$/;
+const CLOSING_PUNCTUATION = /(?<![ .,:;?!…。，：；？！])[ .,:;?!…。，：；？！]+$/;
 const TRUTHS = new Map([
   ...["true", "yes", "是"].map((word) => [word, "true"] as const),
   ...["false", "no", "否"].map((word) => [word, "false"] as const),

@@ -1,4 +1,5 @@
 import { stemmer } from "stemmer";
+import { normalised } from "../../protocol/text.ts";
 
 // Terms are stored in the index: a change to how they are made needs every document put again.
 
@@ -82,12 +83,12 @@ export function termForTag(tag: string): string {
 }
 
 function runsIn(text: string): { run: string; isUnspaced: boolean; at: number }[] {
-  const normal = text.normalize("NFKC");
+  const normal = normalised(text, "NFKC");
   // Normalising piece by piece is slower, but keeps places in the text from drifting.
   const pieces = normal === text ? [{ 0: text, index: 0 }] : text.matchAll(/\S+/g);
   const runs = [];
   for (const piece of pieces) {
-    for (const match of piece[0].normalize("NFKC").matchAll(WORD)) {
+    for (const match of normalised(piece[0], "NFKC").matchAll(WORD)) {
       const at = piece.index + Math.min(match.index, piece[0].length - 1);
       runs.push({ run: match[0], isUnspaced: match[1] !== undefined, at });
     }

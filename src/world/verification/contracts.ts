@@ -12,7 +12,7 @@ import { unconfirmedEffects } from "../effects/effects.ts";
 import { asEvidence, pinned, type Resolved, resolveEvidence } from "../findings/evidence.ts";
 import { noteUse } from "../reads/uses.ts";
 import { childrenAllow } from "../tasks/children.ts";
-import { outputFaults } from "../tasks/output-schema.ts";
+import { outputFaults } from "../tasks/output-check.ts";
 import { contractOf, type TaskRow } from "../tasks/rows.ts";
 import type { Claim, Pin } from "../tasks/submissions.ts";
 import { checkCommit } from "./commits.ts";
