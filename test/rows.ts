@@ -8,6 +8,8 @@ async function rowsOf(count, world, work) {
   const cursors = [];
   const restore = await runInDurableObject(world.stub, (_, { storage: { sql } }) => {
     const exec = sql.exec.bind(sql);
+    // A write from outside empties what the world has kept, so that each count starts alike.
+    exec("UPDATE world SET version = version");
     sql.exec = (...query) => {
       cursors.push(exec(...query));
       return cursors.at(-1);

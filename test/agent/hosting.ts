@@ -1,3 +1,5 @@
+// The service imports this on first use, which in a test can take longer than its patience.
+import "../../src/agent/hosted/shift.ts";
 import { runInDurableObject } from "cloudflare:test";
 import { expect, onTestFinished, vi } from "vitest";
 import { alarmOf, newWorld, ringDue } from "../harness.ts";
