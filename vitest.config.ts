@@ -25,7 +25,7 @@ export const SLOW = [
   "test/{authorisation,catalogue}/*.test.ts",
   "test/malformed/*.test.ts",
   "test/moving/*.test.ts",
-  "test/world/{convergence,remote-races,remotes,scale,traces,visibility}.test.ts",
+  "test/world/{convergence,integrity,remote-races,remotes,scale,traces,visibility}.test.ts",
 ];
 
 export const inWorkerd = (files: { include: string[]; exclude?: string[] }) => ({

@@ -27,15 +27,18 @@ export const verifyWorld: Handler<"worlds.verify"> = async (session, input): Pro
   return { ...page, faults, hasMore: page.hasMore && hasLog };
 };
 
-async function faultIn(bucket: R2Bucket, { key, bytes, isLog }: ExpectedFile, reads: boolean) {
-  const object = await bucket.head(key);
+/** A listing can outlive its bytes, as in a local data folder, so at least the last byte is read. */
+async function faultIn(bucket: R2Bucket, { key, bytes, isLog }: ExpectedFile, readsAll: boolean) {
+  const isWhole = bytes !== undefined && (readsAll || bytes.size === 0);
+  const size = (await bucket.head(key))?.size;
+  if (bytes && size !== undefined && size !== bytes.size)
+    return `R2 has ${size} bytes at ${key}, not ${bytes.size}.`;
+  const object =
+    size !== undefined && (await bucket.get(key, isWhole ? {} : { range: { suffix: 1 } }));
   if (!object)
     return `R2 has nothing at ${key}.${isLog ? " The log cannot be checked without it." : ""}`;
-  if (!bytes) return undefined;
-  if (object.size !== bytes.size)
-    return `R2 has ${object.size} bytes at ${key}, not ${bytes.size}.`;
-  if (!reads) return undefined;
-  const body = (await bucket.get(key))?.body;
-  if (body && (await checksumOf(body)) === bytes.sha256) return undefined;
+  const checksum = await checksumOf(object.body).catch(() => undefined);
+  if (checksum === undefined) return `The bytes at ${key} broke off as they were read.`;
+  if (!isWhole || checksum === bytes.sha256) return undefined;
   return `The bytes at ${key} do not have the checksum that was recorded.`;
 }

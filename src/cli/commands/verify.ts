@@ -4,7 +4,7 @@ import { catalogue } from "../../protocol/catalogue.ts";
 import { connect } from "../connection.ts";
 import { exitCodes } from "../exits.ts";
 import { type SharedFlags, withSharedOptions } from "../flags.ts";
-import { print, printJson, setFooter } from "../terminal/output.ts";
+import { isLive, print, printJson, setFooter } from "../terminal/output.ts";
 import { counted } from "../terminal/text.ts";
 
 type Findings = Pick<Output<"worlds.verify">, "faults" | "checked">;
@@ -31,7 +31,7 @@ async function verify(flags: SharedFlags & { checksums?: boolean }): Promise<voi
     if (flags.json) continue;
     for (const { check, subject, detail } of page.faults)
       print(`${check.padEnd(8)} ${subject}: ${detail}`, "red");
-    setFooter(page.hasMore ? [`So far: ${extentOf(checked)}.`] : []);
+    if (isLive()) setFooter(page.hasMore ? [`So far: ${extentOf(checked)}.`] : []);
   }
   const ok = faults.length === 0;
   if (flags.json) printJson({ ok, faults, checked });
