@@ -101,7 +101,7 @@ export class Sockets {
     const frame = JSON.stringify(answer);
     const replied = (reader.replied ?? 0) + frame.length;
     socket.send(frame);
-    if (replied < limits.unreadChars) socket.serializeAttachment({ ...reader, replied });
+    if (replied < limits.roomReplyChars) socket.serializeAttachment({ ...reader, replied });
     else socket.close(1000, RECONNECT);
   }
 

@@ -9,6 +9,18 @@ interface Queued {
   sender?: Sender | undefined;
 }
 
+/** Says of each call in turn whether it still fits a commit, whose answers are all in memory at once. */
+export function roomInCommit(): (isPage: boolean) => boolean {
+  let [calls, pages] = [0, 0];
+  return (isPage) => {
+    if (calls === limits.callsPerCommit || (isPage && pages === limits.pagesPerCommit))
+      return false;
+    calls++;
+    if (isPage) pages++;
+    return true;
+  };
+}
+
 /** The work that waits for a commit, oldest first. */
 export class Backlog<Work extends Queued> {
   #queued: Work[] = [];
@@ -22,15 +34,12 @@ export class Backlog<Work extends Queued> {
   }
 
   /**
-   * Takes one commit's worth, whose answers will all be in memory at once. The socket at which it
-   * stops goes to the back, so that one with much to ask does not keep everyone else waiting.
+   * Takes one commit's worth. The socket at which it stops goes to the back, so that one with much
+   * to ask does not keep everyone else waiting.
    */
   take(): Work[] {
-    let pages = 0;
-    const end = this.#queued.findIndex(
-      ({ isPage }, place) =>
-        place === limits.callsPerCommit || (isPage && ++pages > limits.pagesPerCommit),
-    );
+    const fits = roomInCommit();
+    const end = this.#queued.findIndex(({ isPage = false }) => !fits(isPage));
     const batch = this.#queued.splice(0, end >= 0 ? end : Infinity);
     const sender = this.#queued[0]?.sender;
     if (sender) {

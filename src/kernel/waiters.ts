@@ -1,4 +1,4 @@
-import { limits } from "../protocol/limits.ts";
+import { roomInCommit } from "./backlog.ts";
 import type { Call } from "./call.ts";
 import { givesPage } from "./pages.ts";
 import type { Answer } from "./refusal.ts";
@@ -24,7 +24,7 @@ export type Woken = Map<string, (() => boolean) | undefined>;
 /** Calls that found nothing yet, oldest first. They live in memory: an evicted one is retried. */
 export class Waiters {
   readonly #waiting = new Map<string, Waiter>();
-  /** Those of them that give pages, and have been woken and not yet tried, in the order of waking. */
+  /** Those of them that have been woken and not yet tried, in the order of waking. */
   readonly #due = new Map<string, Request>();
   readonly #onTimeUp: (request: Request) => void;
 
@@ -79,41 +79,38 @@ export class Waiters {
 
   /**
    * Tries the calls on the woken topics again, and gives all that was woken. A claim that a write
-   * satisfies commits with it, and may itself add to `woken`. Pages take turns, a few to a commit.
+   * satisfies commits with it, and may itself add to `woken`. Pages, and whatever else is too much
+   * for one commit, take turns in this one and the next.
    */
   retry(woken: Woken, tryAgain: (request: Request) => void): Woken {
     const all: Woken = new Map();
-    let pagesLeft: number = limits.pagesPerCommit;
+    const [atOnce, inTurn] = [roomInCommit(), roomInCommit()];
+    const tryNow = (id: string, request: Request) => {
+      this.#due.delete(id);
+      tryAgain(request);
+    };
     do {
       const round = new Map(woken);
       woken.clear();
       for (const [topic, isSpent] of round) all.set(topic, isSpent);
-      this.#wake(round, tryAgain);
+      for (const [id, request] of this.#on(round)) {
+        if (!givesPage(request.call) && atOnce(false)) tryNow(id, request);
+        else this.#due.set(id, request);
+      }
       // A page that is read after the claims has their events too.
-      if (woken.size === 0) pagesLeft -= this.#retryDue(pagesLeft, tryAgain);
+      if (woken.size > 0) continue;
+      for (const [id, request] of this.#due)
+        if (inTurn(givesPage(request.call))) tryNow(id, request);
     } while (woken.size > 0);
     return all;
   }
 
   /** A spent topic wakes nobody further. */
-  #wake(woken: Woken, tryAgain: (request: Request) => void): void {
+  *#on(woken: Woken): Generator<[string, Request]> {
     for (const [id, { request, notYet }] of this.#waiting) {
       if (woken.size === 0) return;
       for (const topic of notYet.topics) if (woken.get(topic)?.()) woken.delete(topic);
-      if (!notYet.topics.some((topic) => woken.has(topic))) continue;
-      if (givesPage(request.call)) this.#due.set(id, request);
-      else tryAgain(request);
+      if (notYet.topics.some((topic) => woken.has(topic))) yield [id, request];
     }
-  }
-
-  #retryDue(most: number, tryAgain: (request: Request) => void): number {
-    let tried = 0;
-    for (const [id, request] of this.#due) {
-      if (tried === most) break;
-      this.#due.delete(id);
-      tryAgain(request);
-      tried++;
-    }
-    return tried;
   }
 }

@@ -184,6 +184,10 @@ const table = {
   roomChanges: [100, "Times that members may be added to one room."],
   socketsPerRoom: [100, "Open sockets on a room."],
   unacknowledgedMessages: [50, "Messages sent on a room's socket before it must acknowledge them."],
+  roomReplyChars: [
+    4_000_000,
+    "Replies to one socket of a room, all together; it may not be reading.",
+  ],
   roomFrameBytes: [64 * KB, "A frame from the client of a room's socket."],
 
   toolReplyTokens: [4000, "A tool's reply, which a model must hold in its context."],
@@ -275,7 +279,10 @@ const table = {
     "Calls in a socket's frame, or in a batch; a world waits while they commit.",
   ],
   frameBytes: [1 * MB, "A frame of calls; as for a request, anything larger is an artifact."],
-  callsPerCommit: [200, "Calls that commit together; the rest follow, and sockets take turns."],
+  callsPerCommit: [
+    200,
+    "New calls that commit together; the rest follow. Woken ones take turns by as many.",
+  ],
   pagesPerCommit: [
     8,
     "Pages that one commit reads for new calls, and as many for woken ones; all are in memory at once.",

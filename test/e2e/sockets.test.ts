@@ -150,3 +150,17 @@ test("a claim that comes with a submission as the loop stops is given back", asy
     .map(({ state }) => state);
   expect(states.toSorted()).toEqual(["completed", "ready"]);
 });
+
+test("the client acknowledges marks, and so may read any amount on one socket", async () => {
+  const frames = watchFrames();
+  const { id } = await admin.tasks.create({ title: "Long", input: "x".repeat(60_000) });
+  await holdSocket();
+  while (
+    frames.received.reduce((chars, { length }) => chars + length, 0) <
+    1.2 * limits.unreadChars
+  ) {
+    await Promise.all(range(20).map(() => client.tasks.get({ id })));
+    expect(relay.requests).toEqual([]);
+  }
+  expect(relay.upgrades).toBe(1);
+});

@@ -57,7 +57,10 @@ test("a socket is sent only so much in reply, since it may not be reading", asyn
   const socket = await connect(world, id, ann.token);
   await runInDurableObject(stub(), (_, state) => {
     const [own] = state.getWebSockets();
-    own.serializeAttachment({ ...own.deserializeAttachment(), replied: limits.unreadChars - 5000 });
+    own.serializeAttachment({
+      ...own.deserializeAttachment(),
+      replied: limits.roomReplyChars - 5000,
+    });
   });
   for (const _ of range(3)) socket.send({ type: "say", key: "1", content: "word ".repeat(600) });
   await socket.closes(1000);

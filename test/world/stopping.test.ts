@@ -69,6 +69,8 @@ test("no task of a cancelled run starts while the cancel drains", async () => {
 
   expect((await world.admin.tasks.cancel({ id: run.id })).stopping).toBe(true);
   expect((await claim(agent)).task.id).toBe(other.id);
+  const queued = "SELECT id FROM tasks WHERE state = 'ready' AND held IS NULL";
+  expect(await world.query(queued)).toEqual([]);
   expect((await world.admin.runs.get({ id: run.id, wait: "50s" })).counts.cancelled).toBe(count);
 });
 

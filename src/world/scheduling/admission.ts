@@ -9,10 +9,12 @@ import {
   firstHeld,
   fundsHold,
   hold,
+  holdChildren,
   keyHold,
   nextHeldQueue,
   pauseHold,
   seriesHold,
+  stopHold,
 } from "../tasks/holds.ts";
 import { isHeldToBudget, lineageOf, payerOf } from "../tasks/lineage.ts";
 import { wakeTakers } from "../tasks/queues.ts";
@@ -81,6 +83,17 @@ export function admit(world: World, task: TaskRow): boolean {
   else if (task.held !== (obstacle?.hold ?? null)) hold(world, task.id, obstacle?.hold ?? null);
   if (!obstacle && task.held !== null) wakeTakers(world, task);
   return obstacle === undefined;
+}
+
+/**
+ * Says whether a stop has yet to reach a ready task. Its siblings then leave their queues with it,
+ * or every claim would walk past all of them until the cascade had drained.
+ */
+export function setAsideIfStopped(world: World, task: TaskRow): boolean {
+  if (!stopOver(world, task)) return false;
+  const parent = task.held === null && task.parent !== null && taskRow(world, task.parent);
+  if (parent && stopOver(world, parent)) holdChildren(world, parent.id, stopHold(parent.id));
+  return true;
 }
 
 /** A spent budget can doom a whole run. What does not fit this transaction is held for the next. */

@@ -24,7 +24,7 @@ import { stopOver } from "../tasks/stopping.ts";
 import { traceOver } from "../tasks/traces.ts";
 import { attemptView, taskView } from "../tasks/views.ts";
 import { countClaim } from "../usage/quotas.ts";
-import { admit, reviewHolds } from "./admission.ts";
+import { admit, reviewHolds, setAsideIfStopped } from "./admission.ts";
 import { closureFor } from "./slots.ts";
 
 export const claim: Rule<"claims.create"> = (world, anyCaller, input) => {
@@ -122,7 +122,8 @@ function firstOf(
 ): TaskRow | undefined {
   for (const id of ids) {
     const task = taskRow(world, id);
-    if (task.state !== "ready" || stopOver(world, task) || barTo(world, member, task)) continue;
+    if (task.state !== "ready" || setAsideIfStopped(world, task)) continue;
+    if (barTo(world, member, task)) continue;
     if (isWanted && !isWanted(task)) continue;
     if (admit(world, task)) return task;
     reviewHolds(world, task);

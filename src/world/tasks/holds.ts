@@ -11,9 +11,19 @@ export const keyHold = (key: string) => `key:${key}`;
 export const pathHold = (repository: string, prefix: string) =>
   `path:${JSON.stringify(repository)}${prefix}`;
 export const fundsHold = (account: string) => `funds:${account}`;
+export const stopHold = (task: string) => `stop:${task}`;
 
 export function hold(world: World, task: string, under: string | null): void {
   world.sql.run("UPDATE tasks SET held = ? WHERE id = ?", under, task);
+}
+
+export function holdChildren(world: World, parent: string, under: string): void {
+  world.sql.run(
+    `UPDATE tasks INDEXED BY tasks_open_children SET held = ?
+     WHERE parent = ? AND ended_at IS NULL AND state = 'ready' AND held IS NULL`,
+    under,
+    parent,
+  );
 }
 
 /** Puts every task under a hold back in its queue. The next claim judges each afresh. */
