@@ -22,6 +22,7 @@ const scripts = {
   chaos: () => buildAndEnter("scripts/chaos/main.ts", args),
   cost: () => buildAndEnter("scripts/cost/main.js", args),
   "bench:scale": () => buildAndEnter("bench/scale/main.ts", args),
+  loads: () => buildAndEnter("bench/loads/main.ts", args),
   bench: () => buildAndEnter("bench/speed/main.ts", args),
   "bench:topology": () => buildAndEnter("bench/topology/main.ts", args),
   docs: () => enter("scripts/reference.ts", args),

@@ -13,7 +13,7 @@ type WorldClass = new (ctx: { id: object }, env: Env) => object;
 /** How often each world has been constructed, by its object's id. Locally all share one isolate. */
 const wakes = new Map<string, number>();
 
-export function countingWakes(World: WorldClass): WorldClass {
+export function probedWorld(World: WorldClass): WorldClass {
   return class extends World {
     constructor(ctx: { id: object }, env: Env) {
       super(ctx, env);

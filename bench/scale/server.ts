@@ -13,10 +13,12 @@ const HOST = "127.0.0.1";
 const OPTIONS = workerOptions(parse(readFileSync(join(ROOT, "wrangler.toml"), "utf8")));
 const SECRETS = { TOKEN_SECRET: crypto.randomUUID(), OPERATOR_TOKEN: crypto.randomUUID() };
 const ENTRY = `import service, { World as Built } from "./dist/worker.js";
-  import { countingWakes, withProbes } from "./probe.js";
+  import { probedWorld, withProbes } from "./probe.js";
   export * from "./dist/worker.js";
-  export const World = countingWakes(Built);
+  export const World = probedWorld(Built);
   export default withProbes(service);`;
+
+const PROBE = new URL("./probe.ts", import.meta.url);
 
 const probed = z.object({ id: z.string(), wakes: z.number() });
 
@@ -24,6 +26,7 @@ const probed = z.object({ id: z.string(), wakes: z.number() });
 export class Server {
   readonly #storage = tempFolder();
   readonly #isInspected: boolean;
+  readonly #probeFile: URL;
   readonly #ending = new AbortController();
   readonly #idlers: Promise<void>[] = [];
   #miniflare: Miniflare;
@@ -31,7 +34,8 @@ export class Server {
   #tenant = { id: "", key: "" };
   url = "";
 
-  private constructor(isInspected: boolean) {
+  private constructor(isInspected: boolean, probeFile = PROBE) {
+    this.#probeFile = probeFile;
     this.#isInspected = isInspected;
     this.#miniflare = this.#launch();
   }
@@ -44,6 +48,11 @@ export class Server {
   /** As `during`, with what measuring memory needs, and measuring time is better without. */
   static inspected<Output>(work: (server: Server) => Promise<Output>): Promise<Output> {
     return Server.#run(new Server(true), work);
+  }
+
+  /** As `during`, with another probe around the Worker. */
+  static probed<Output>(file: URL, work: (server: Server) => Promise<Output>): Promise<Output> {
+    return Server.#run(new Server(false, file), work);
   }
 
   static async #run<Output>(
@@ -92,7 +101,7 @@ export class Server {
 
   /** How often the world has been brought into memory since the server started. */
   async wakesOf(world: string): Promise<number> {
-    return (await this.#probe(world)).wakes;
+    return probed.parse(await this.probe("world", world)).wakes;
   }
 
   evict(world: string): Promise<void> {
@@ -101,7 +110,7 @@ export class Server {
   }
 
   async databaseOf(world: string): Promise<string> {
-    const { id } = await this.#probe(world);
+    const { id } = probed.parse(await this.probe("world", world));
     return join(this.#storage, "do", `${OPTIONS.name}-World`, `${id}.sqlite`);
   }
 
@@ -123,13 +132,13 @@ export class Server {
     return this.#inspector;
   }
 
-  #addressOf(world: string): string {
-    return `${this.#tenant.id}/${world}`;
+  /** What one of the probe's routes says of a world. */
+  async probe(route: string, world: string): Promise<unknown> {
+    return (await fetch(`${this.url}/probe/${route}?address=${this.#addressOf(world)}`)).json();
   }
 
-  async #probe(world: string) {
-    const reply = await fetch(`${this.url}/probe/world?address=${this.#addressOf(world)}`);
-    return probed.parse(await reply.json());
+  #addressOf(world: string): string {
+    return `${this.#tenant.id}/${world}`;
   }
 
   async #listen(): Promise<void> {
@@ -137,7 +146,7 @@ export class Server {
   }
 
   #launch(): Miniflare {
-    const probe = readFileSync(new URL("./probe.ts", import.meta.url), "utf8");
+    const probe = readFileSync(this.#probeFile, "utf8");
     const type = "ESModule";
     // The probe collects garbage itself, since the inspector of an idle isolate does not.
     if (this.#isInspected) process.env.MINIFLARE_WORKERD_V8_FLAGS = "--expose-gc";
@@ -145,7 +154,7 @@ export class Server {
     return new Miniflare(
       convertV4MiniflareOptions({
         ...OPTIONS,
-        bindings: { ...OPTIONS.bindings, ...SECRETS },
+        bindings: { ...OPTIONS.bindings, ...SECRETS, ALLOW_LOOPBACK: "true" },
         modulesRoot: ROOT,
         modules: [
           { type, path: join(ROOT, "entry.js"), contents: ENTRY },
