@@ -132,8 +132,8 @@ interface Stages {
     Parsed<"attempts.submit"> & { overRate?: Problem | undefined },
     Output<"attempts.submit">,
   ];
-  /** It only finds out whether the caller may open a socket or send a batch. */
-  "calls.batch": [object, null];
+  /** It only takes the caller along the write path, of the tenant or the world, to see if that refuses. */
+  "caller.check": [object, null];
   "ticket.redeem": [{ id: string; expiresAt: number }, null];
   "links.redeem": [{ id: string; expiresAt: number }, Output<"links.redeem">];
   "world.await": [{ id: string; wait: string }, boolean];
@@ -142,8 +142,6 @@ interface Stages {
     Parsed<"tenants.reseal"> & { key: string; isWaiting?: true },
     Output<"tenants.reseal">,
   ];
-  /** It only finds out whether the caller's key holds. */
-  "tokens.renew": [object, null];
   "pass.issue": [object, Pass];
   "resume.situate": [{ tokens: number; seq: number | null }, Situation];
   "tools.attend": [{ tool: string }, Attendance];
@@ -188,19 +186,23 @@ export type RuleName =
       | "me.resume"
       | "rooms.messages"
       | "tools.call"
+      | "calls.batch"
+      | "tokens.renew"
       | "pools.claim"
       | "exports.read"
       | "imports.append"
     >
   | keyof Staged;
 export type TenantRuleName =
-  (OperationOf<"tenant"> & RuleName) | "world.await" | keyof TenantMovingStages;
+  (OperationOf<"tenant"> & RuleName) | "world.await" | "caller.check" | keyof TenantMovingStages;
 export type AgentRuleName = OperationOf<"agent"> | keyof AgentStages;
 export type PartnerRuleName = "partners.me" | keyof PartnerStages;
-export type WorldRuleName = Exclude<
-  RuleName,
-  TenantRuleName | AgentRuleName | PartnerRuleName | keyof RoomStages | keyof PoolStages
->;
+export type WorldRuleName =
+  | "caller.check"
+  | Exclude<
+      RuleName,
+      TenantRuleName | AgentRuleName | PartnerRuleName | keyof RoomStages | keyof PoolStages
+    >;
 
 export type RuleInput<Name extends RuleName> = Name extends keyof Staged
   ? Staged[Name][0]

@@ -5,7 +5,7 @@ import { type Session, tenantOf } from "./session.ts";
 
 function entranceOf(session: Session): Entrance {
   const venue = { tenant: tenantOf(session), world: session.world ?? "", origin: session.origin };
-  return { venue, call: callOf(session, "calls.batch", {}) };
+  return { venue, call: callOf(session, "caller.check", {}) };
 }
 
 /** Hands the connection to the world, which then answers its calls itself. */

@@ -60,6 +60,11 @@ export function ask<Name extends RuleName>(
   });
 }
 
+/** Only an object knows of a revocation. So this comes first in a handler that works or fetches before it asks one. */
+export async function checkCaller(session: Session): Promise<void> {
+  await ask(session, "caller.check", {});
+}
+
 /** Runs one rule of the caller's own object. The world is asked each time, so a revocation holds at once. */
 export async function askAgent<Name extends AgentRuleName>(
   session: Session,

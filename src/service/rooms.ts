@@ -6,7 +6,7 @@ import { toMs } from "../protocol/durations.ts";
 import type { Transcript } from "../protocol/records/rooms.ts";
 import { connectTo } from "./events.ts";
 import { type Handler, inputOf } from "./input.ts";
-import { ask, askRoom, callOf } from "./objects.ts";
+import { ask, askRoom, callOf, checkCaller } from "./objects.ts";
 import type { Session } from "./session.ts";
 
 /** How long a reader waits for what the world has already sent to the room's object. */
@@ -21,8 +21,14 @@ export const readRoom: Handler<"rooms.messages"> = async (session, input) => {
       ? input
       : sizedForMember(catalogue["rooms.messages"], input);
   const asked = { ...input, ...sized, pass, waits, wait: waits ? input.wait : CATCH_UP };
-  return askRoom(session, asked);
+  const page = await askRoom(session, asked);
+  if (waits && isInAttempt(session)) await checkCaller(session);
+  return page;
 };
+
+/** A room's object is told when a member's token ends, and not when an attempt does. */
+const isInAttempt = ({ credential, attempt }: Session) =>
+  credential.kind === "attempt" || attempt !== undefined;
 
 const erased = ({ room, entries }: RoomPass): Transcript => ({
   ...{ items: [], cursor: `${room}.${entries}`, hasMore: false },
@@ -38,10 +44,10 @@ export const say: Handler<"rooms.say"> = async (session, input, idempotency) => 
 
 /** Hands the connection to the room's object, which can then sleep with it open. */
 export async function openRoomSocket(session: Session, raw: unknown): Promise<Response> {
-  if (session.credential.kind === "attempt")
+  if (isInAttempt(session))
     refuse(
       "wrong_caller",
-      "A room's socket could outlive an attempt. Use the agent's own token, or poll.",
+      "A room's socket could outlive an attempt. Use the agent's own token and name no attempt, or poll.",
     );
   const { id, cursor } = inputOf("rooms.messages", raw);
   const pass = await ask(session, "room.admit", { id });

@@ -2,7 +2,7 @@ import { type Claims, isCredential, unsigned } from "../kernel/credentials.ts";
 import { refuseField } from "../kernel/refusal.ts";
 import { secretsOf } from "../kernel/secrets.ts";
 import type { Handler } from "./input.ts";
-import { ask } from "./objects.ts";
+import { ask, checkCaller } from "./objects.ts";
 
 // What finishes a rotation of TOKEN_SECRET, so that the previous one can be dropped.
 
@@ -14,7 +14,7 @@ export const resealTenant: Handler<"tenants.reseal"> = async (session, input) =>
 /** The claims stay the same, so a token that was revoked or has expired still is or has. */
 export const renewToken: Handler<"tokens.renew"> = async (session, { previous }) => {
   const { signer, credential } = session;
-  await ask(session, "tokens.renew", {});
+  await checkCaller(session);
   const start = previous.lastIndexOf("/") + 1;
   const claims = await signer.verify(previous.slice(start));
   if (!claims || credential.kind === "operator" || tenantIn(claims) !== credential.tenant) {

@@ -3,7 +3,7 @@ import { outputOf } from "../kernel/refusal.ts";
 import type { Edition } from "../kernel/templates.ts";
 import { foldName } from "../protocol/names.ts";
 import type { Handler } from "./input.ts";
-import { ask, awaitDelivery } from "./objects.ts";
+import { ask, awaitDelivery, checkCaller } from "./objects.ts";
 import { type Session, tenantOf } from "./session.ts";
 
 /** No world can have this name. */
@@ -38,6 +38,7 @@ async function rehearse(session: Session, edition: Edition, world = REHEARSAL): 
 
 export const putTemplate: Handler<"templates.put"> = async (session, input, idempotency) => {
   const { name, plans, ...charter } = input;
+  await checkCaller(session);
   await rehearse(session, { name, version: 1, charter, plans });
   return ask(session, "templates.put", input, idempotency);
 };

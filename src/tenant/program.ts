@@ -75,7 +75,7 @@ const rules: { [Name in TenantRuleName]: Rule<Name> } = {
   "keys.rotate": rotateKey,
   "keys.revoke": revokeKey,
   "tenants.reseal": startResealing,
-  "tokens.renew": () => null,
+  "caller.check": () => null,
   "tenants.setQuotas": setTenantQuotas,
   "tenants.quotas": (step) => quotasView(step),
   "tenants.usage": (step, caller, { period }) => getUsage(step, caller, { period }),

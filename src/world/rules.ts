@@ -179,7 +179,7 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "claims.create": claimWithBrief,
   "attempts.heartbeat": heartbeatAndPost,
   "attempts.submit": submitAndClaim,
-  "calls.batch": () => null,
+  "caller.check": () => null,
   "attempts.fail": failOrDecline,
   "attempts.release": releaseWordlessly,
   "attempts.delegate": delegate,

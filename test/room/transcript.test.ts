@@ -114,6 +114,17 @@ test.each([
   },
 );
 
+test("a wait that began in an attempt hears nothing once that has ended (G3)", async () => {
+  const { world, ann, bob, say, read, stub } = await meeting();
+  await world.admin.tasks.create({ title: "Listen" });
+  const { client, submit } = await claim(bob);
+  const polling = codeOf(read(client, { wait: "30s" }));
+  await expect.poll(() => runInDurableObject(stub(), ({ host }) => host.waiting)).toBe(1);
+  await submit();
+  await say(ann, "A secret");
+  expect(await polling).toBe("attempt_ended");
+});
+
 test("a revoked tenant key's socket closes, and a ticket opens one", async () => {
   const { world, id, ann, say } = await meeting();
   const spare = await world.admin.keys.create({});

@@ -94,3 +94,21 @@ test("a revocation that a world cannot take stays pending, holds up no other, an
   expect((await next.keys.get({ id: "k_1", wait: "50s" })).state).toBe("revoked");
   logged.mockRestore();
 });
+
+test("nothing is fetched or tried out for a revoked key", async () => {
+  const { admin } = await newWorld();
+  const { id, key } = await admin.keys.create();
+  await admin.keys.revoke({ id });
+  await admin.keys.get({ id, wait: "50s" });
+  // Each input would be refused as unacceptable, by the fetch or the rehearsal.
+  const calls = ({ remotes, templates }) => [
+    remotes.put({ name: "far", role: "worker", url: "https://agents.example.com" }),
+    templates.put({
+      name: "cyclic",
+      plans: { one: { tasks: [{ key: "a", title: "a", dependsOn: ["none"] }] } },
+    }),
+  ];
+  const codesFor = (client) => Promise.all(calls(client).map(codeOf));
+  expect(await codesFor(admin)).toEqual(["unacceptable", "unacceptable"]);
+  expect(await codesFor(clientFor(key))).toEqual(["token_revoked", "token_revoked"]);
+});

@@ -13,7 +13,7 @@ import type { Reach } from "../../protocol/records/remotes.ts";
 import { cut } from "../../protocol/text.ts";
 import { checkAddress, keyFor } from "../connections.ts";
 import type { Handler } from "../input.ts";
-import { ask } from "../objects.ts";
+import { ask, checkCaller } from "../objects.ts";
 import type { Session } from "../session.ts";
 
 /** The second is where agents before 0.3 kept it, as some of 0.3 still do. */
@@ -36,6 +36,7 @@ export const putRemote: Handler<"remotes.put"> = async (session, input, idempote
   if (header === undefined && /^bearer /i.test(credential ?? ""))
     refuseField("unacceptable", "credential", "must be the token alone, without the word Bearer");
 
+  await checkCaller(session);
   const { env, signal, origin } = session;
   const dialer = { outbound: outboundOf(env), origin: new URL(url).origin, signal, header };
   const read = await readCard({ ...dialer, credential: credential ?? undefined }, url);
