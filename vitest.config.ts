@@ -48,7 +48,7 @@ export default defineConfig({
     projects: [
       inWorkerd({
         include: ["test/**/*.test.ts"],
-        exclude: ["test/cli/**", "test/e2e/**", "test/long/**", ...SLOW],
+        exclude: ["test/cli/**", "test/compatibility/**", "test/e2e/**", "test/long/**", ...SLOW],
       }),
       {
         test: {

@@ -9,7 +9,11 @@ export default defineConfig({
       {
         test: {
           name: "node",
-          include: ["test/cli/**/*.test.ts", "test/long/**/*.test.ts"],
+          include: [
+            "test/cli/**/*.test.ts",
+            "test/compatibility/*.test.ts",
+            "test/long/**/*.test.ts",
+          ],
           globalSetup: "test/e2e/setup.ts",
           setupFiles: "test/e2e/teardown.ts",
           testTimeout: 600_000,

@@ -20,6 +20,7 @@ const scripts = {
   "example:saas": () => buildAndEnter("examples/saas/main.ts", args),
   drain: () => buildAndEnter("scripts/drain/main.ts", args),
   chaos: () => buildAndEnter("scripts/chaos/main.ts", args),
+  "record-release": () => buildAndEnter("test/compatibility/record.ts", args),
   cost: () => buildAndEnter("scripts/cost/main.js", args),
   "bench:scale": () => buildAndEnter("bench/scale/main.ts", args),
   loads: () => buildAndEnter("bench/loads/main.ts", args),

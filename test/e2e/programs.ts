@@ -15,6 +15,8 @@ export interface ProgramOptions {
   input?: string | Uint8Array | undefined;
   /** Makes it the leader of a process group, as a shell does with a job. */
   detached?: boolean | undefined;
+  /** Another copy of the command, for `sharedworld`. */
+  bin?: string | undefined;
 }
 
 export interface Program {
@@ -37,7 +39,7 @@ export function tempFolder(): string {
 
 /** Spawns the built command. Unless told otherwise it stands in an empty folder. */
 export function sharedworld(args: string[], options?: ProgramOptions): Program {
-  return start(process.execPath, [BIN, ...args], options);
+  return start(process.execPath, [options?.bin ?? BIN, ...args], options);
 }
 
 export function start(command: string, args: string[], options: ProgramOptions = {}): Program {
