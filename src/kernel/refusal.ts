@@ -60,6 +60,12 @@ export function overLimit(limit: LimitName): { limit: LimitName; maximum: number
   return { limit, maximum: limits[limit] };
 }
 
+/** Where there is no caller to be told, even a refusal is a failure. Its words may hold a name, and are left out. */
+export function logFailure(error: unknown, during: string, facts?: LogFacts): void {
+  const refusal = error instanceof Refusal && { error: "Refusal", message: error.problem.code };
+  log("error", "failure", { during, ...facts, ...factsOf(error), ...refusal });
+}
+
 /** Anything but a refusal is a bug or an outage: it is logged, and the caller learns no detail. */
 export function problemFrom(error: unknown, during: string, facts?: LogFacts): Problem {
   if (error instanceof Refusal) return error.problem;
@@ -70,7 +76,7 @@ export function problemFrom(error: unknown, during: string, facts?: LogFacts): P
       "This needs more of what has moved to R2 than one call may load. Ask for less at once.";
     return problemOf("too_large", detail, overLimit("bundlesPerCall"));
   }
-  log("error", "failure", { during, ...facts, ...factsOf(error) });
+  logFailure(error, during, facts);
   return problemOf(
     "internal_error",
     "The service failed. Repeat the request; with the same Idempotency-Key that is safe.",

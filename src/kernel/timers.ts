@@ -1,6 +1,6 @@
 import { backoffMs } from "./backoff.ts";
 import { idIn, type LogFacts } from "./logging.ts";
-import { problemFrom } from "./refusal.ts";
+import { logFailure } from "./refusal.ts";
 import { NotLoaded } from "./shelf.ts";
 import type { Sql } from "./sql.ts";
 import type { Step } from "./step.ts";
@@ -118,7 +118,8 @@ export function runDueTimers(
     try {
       step.sql.transaction(() => (isRow ? handle : run)(step));
     } catch (error) {
-      problemFrom(error, `The ${kind} timer`, { ...whereabouts, subject: idIn(subject) });
+      if (!(error instanceof NotLoaded))
+        logFailure(error, `The ${kind} timer`, { ...whereabouts, subject: idIn(subject) });
       // A timed row backs off as an ordinary timer, which counts its failures.
       if (isRow) timing.timedRows?.clear(step, subject);
       const tries = (failures ?? 0) + 1;

@@ -2,7 +2,9 @@ import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { migrate } from "../../src/kernel/migrations.ts";
+import { refuse } from "../../src/kernel/refusal.ts";
 import { sqlOn } from "../../src/kernel/sql.ts";
+import { worldProgram } from "../../src/world/program.ts";
 import {
   alarmOf,
   claim,
@@ -14,6 +16,7 @@ import {
   range,
   skip,
 } from "../harness.ts";
+import { logLines } from "../logs.ts";
 
 test("a refusal does not undo the calls that share its commit (G1)", async () => {
   const { admin } = await newWorld();
@@ -57,6 +60,19 @@ test("old idempotency records are cleared away by new ones", async () => {
   skip("25h");
   for (const n of range(3)) await world.agent(`new ${n}`);
   expect(await world.query("SELECT 1 FROM idempotency")).toHaveLength(3);
+});
+
+test("a timer that is refused is logged as a failure, without the refusal's words", async () => {
+  const lines = logLines("error");
+  const world = await newWorld();
+  await world.query("INSERT INTO timers (kind, subject, due_at) VALUES ('odd', '', 0)");
+  worldProgram.timers.odd = () => refuse("not_found", "There is no Ann.");
+  onTestFinished(() => delete worldProgram.timers.odd);
+  await world.admin.worlds.get();
+  await world.query("DELETE FROM timers WHERE kind = 'odd'");
+
+  expect(lines("failure")).toMatchObject([{ during: "The odd timer", message: "not_found" }]);
+  expect(JSON.stringify(lines())).not.toContain("Ann");
 });
 
 test("a timer that throws backs off and holds up no other", async () => {

@@ -313,3 +313,16 @@ describe("a wake arrives", () => {
     webSocket.close();
   });
 });
+
+test("one that wants no work sleeps on beside a plan's task that is assigned to it (G13)", async () => {
+  const { world, ann, bob, reasonsOf } = await sleepers();
+  await world.admin.runs.create(planOf({ hers: { assignee: "ann" } }));
+  expect((await ann.me.sleep({ tasks: false })).asleep).toBe(true);
+
+  const run = await world.admin.runs.create(planOf({ also: { assignee: "ann" } }));
+  expect(await reasonsOf(ann)).toEqual([]);
+  expect(await world.query("SELECT kind FROM timers WHERE failures > 0")).toEqual([]);
+  await world.admin.tasks.cancel({ id: run.id });
+  await mail(bob, "ann");
+  expect(await reasonsOf(ann)).toEqual(["mail"]);
+});

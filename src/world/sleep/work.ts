@@ -54,10 +54,11 @@ function lookInQueues(world: World, { id, role, member }: MemberCaller, kinds: s
 /** A firing wakes even one that wants no work. It may have come while that was awake, or have waited its turn. */
 function lookForFiring(world: World, { id, member }: MemberCaller): Look {
   const queue = queueOf({ kind: "work", ...ANYONE, assignee: id });
+  const isFiring = (task: TaskRow) => task.parent === null && !!firingOf(world, task.run);
   const isNews = (task: TaskRow) =>
-    task.offered_by !== id && !nudgeOf(world, task.id, id) && !!firingOf(world, task.id);
+    task.offered_by !== id && !nudgeOf(world, task.id, id) && isFiring(task);
   const task = mostUrgent(world, member, [queue], isNews);
-  const firing = task && firingOf(world, task.id);
+  const firing = task && firingOf(world, task.run);
   if (!firing) return { reasons: [], topics: [queueTopic(queue)] };
   noteTold(world, task.id, id);
   return { reasons: [firingReason(firing.name, task.id)], topics: [] };
