@@ -352,3 +352,18 @@ test("a coordinator that always retries is asked only so often (G6)", async () =
   await (await claim(worker)).fail({ retry: false });
   expect((await lead.runs.get({ id })).state).toBe("failed");
 });
+
+test("linking an optional dependency again as required makes it so (G4)", async () => {
+  const { admin, stateOf } = await newWorld();
+  const optional = [{ task: "a", optional: true }];
+  const { tasks } = await admin.runs.create(
+    planOf({ a: [], before: optional, after: optional, still: optional, strict: ["a"] }),
+  );
+  await admin.tasks.link({ id: tasks.before, dependsOn: { task: "a", optional: false } });
+  await admin.tasks.link({ id: tasks.strict, dependsOn: optional });
+  await admin.tasks.cancel({ id: tasks.a });
+  await admin.tasks.link({ id: tasks.after, dependsOn: { task: "a", optional: false } });
+
+  const states = ["before", "after", "still", "strict"].map((key) => stateOf(tasks[key]));
+  expect(await Promise.all(states)).toEqual(["skipped", "skipped", "ready", "skipped"]);
+});

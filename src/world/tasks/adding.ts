@@ -22,6 +22,7 @@ import {
   edgeTo,
   storeEdges,
   taskByIdOrKey,
+  tightenEdges,
 } from "./edges.ts";
 import { addTasks, unknownTask } from "./growing.ts";
 import { countSuccessor } from "./quorums.ts";
@@ -166,10 +167,12 @@ export const linkTask: Rule<"tasks.link"> = (world, caller, { id, dependsOn }) =
 
   countEdgesIn(world, task.run, edges.length);
   storeEdges(world, id, edges, known.size);
+  const again = named.filter((edge) => known.has(edge.dependency));
+  tightenEdges(world, id, again);
   checkAcyclic(world, [id], "dependsOn");
   emitOn(world, task, "task.linked", { dependencies: edges.length });
   awaitMore(world, task, edges.filter((edge) => edge.open).length);
-  const lost = edges.find((edge) => edge.unmet)?.unmet;
+  const lost = named.find((edge) => edge.unmet)?.unmet;
   if (lost) stop(world, id, unmet(world, lost));
   return taskView(world, caller, id);
 };

@@ -55,6 +55,18 @@ export function storeEdges(step: Step, dependant: string, edges: Edge[], firstPo
   );
 }
 
+/** For edges that are there already. As within one list, the stricter holds. */
+export function tightenEdges(step: Step, dependant: string, edges: Edge[]): void {
+  const required = edges.filter((edge) => !edge.optional).map((edge) => edge.dependency);
+  if (required.length === 0) return;
+  step.sql.run(
+    `UPDATE edges SET optional = 0
+     WHERE dependant = ? AND optional AND +dependency IN (SELECT value FROM json_each(?))`,
+    dependant,
+    JSON.stringify(required),
+  );
+}
+
 export function edgesOf(step: Step, dependant: string): { dependency: string; optional: number }[] {
   return step.sql.all(
     "SELECT dependency, optional FROM edges WHERE dependant = +? ORDER BY position",
