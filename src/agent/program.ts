@@ -40,7 +40,8 @@ export const agentProgram: Program<Caller> = {
 
   // The world has checked the token, the attempt and the role, and its pass says so.
   whenAbsent() {},
-  fence: (_, caller) => caller,
+  fence: (_, caller) =>
+    caller.isForRepeat ? refuse("attempt_ended", "The attempt has ended.") : caller,
   permit() {},
 
   identify(step, { pass }) {

@@ -63,6 +63,8 @@ export interface Pass {
   isConfined: boolean;
   /** The world's last event. */
   seq: number;
+  /** Set if its attempt has ended, so that it is good only for a write's first answer. */
+  isForRepeat?: true;
 }
 
 /** The world's word that a caller may read a room, as that stood at its entry `entries`. */
@@ -143,6 +145,7 @@ interface Stages {
     Output<"tenants.reseal">,
   ];
   "pass.issue": [object, Pass];
+  "pass.repeat": [{ attempt: string }, Pass];
   "resume.situate": [{ tokens: number; seq: number | null }, Situation];
   "tools.attend": [{ tool: string }, Attendance];
   "hosting.put": [

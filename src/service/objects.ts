@@ -1,8 +1,8 @@
 import type { ObjectStub, WorldStub } from "../kernel/bindings.ts";
-import type { AgentRuleName, Call, RuleInput, RuleName, RuleOutput } from "../kernel/call.ts";
+import type { AgentRuleName, Call, Pass, RuleInput, RuleName, RuleOutput } from "../kernel/call.ts";
 import type { Callee } from "../kernel/frames.ts";
 import { worldAddress } from "../kernel/messages.ts";
-import { type Answer, outputOf, Refusal, refuse } from "../kernel/refusal.ts";
+import { type Answer, isLasting, isRefusal, outputOf, Refusal, refuse } from "../kernel/refusal.ts";
 import { catalogue } from "../protocol/catalogue.ts";
 import { toMs } from "../protocol/durations.ts";
 import { foldName } from "../protocol/names.ts";
@@ -72,9 +72,26 @@ export async function askAgent<Name extends AgentRuleName>(
   input: RuleInput<Name>,
   idempotency?: Call["idempotency"],
 ): Promise<RuleOutput<Name>> {
-  const pass = await ask(session, "pass.issue", {});
-  const stub = () => session.env.AGENTS.getByName(pass.address);
-  return send(session, stub, { ...callOf(session, rule, input), idempotency, pass });
+  const call = { ...callOf(session, rule, input), idempotency };
+  const sendWith = (pass: Pass) =>
+    send<RuleOutput<Name>>(session, () => session.env.AGENTS.getByName(pass.address), {
+      ...call,
+      pass,
+    });
+  return ask(session, "pass.issue", {}).then(sendWith, (ended: unknown) => {
+    if (!idempotency || !call.attempt || !isRefusal(ended, "attempt_ended")) throw ended;
+    // The world fences, but it is the agent's object that knows whether this is a repeat.
+    return passToRepeat(session, call.attempt)
+      .then(sendWith)
+      .catch((error: unknown) => {
+        throw error instanceof Refusal && isLasting(error.problem) ? ended : error;
+      });
+  });
+}
+
+function passToRepeat(session: Session, attempt: string): Promise<Pass> {
+  const call = { ...callOf(session, "pass.repeat", { attempt }), attempt: undefined };
+  return send(session, () => stubFor(session, {}), call);
 }
 
 export function askPool(session: Session, stub: () => ObjectStub, input: RuleInput<"pool.pick">) {
@@ -110,6 +127,7 @@ function send<Output>(session: Session, stub: () => Callee, call: Call): Promise
     operation.repeatable ||
     call.idempotency !== undefined ||
     call.rule === "pass.issue" ||
+    call.rule === "pass.repeat" ||
     call.rule === "pool.pick";
   const once = () => paced(session, call, (one) => callOnce(session, stub(), one));
   return repeating(mayRepeat, once) as Promise<Output>;

@@ -4,6 +4,7 @@ import { openUpload, sweepUpload, transferArtifact } from "./artifacts/writing.t
 import { lookAtClocks } from "./attempts/clocks.ts";
 import { endBackoff } from "./attempts/failures.ts";
 import { appendLog, listLog } from "./attempts/logs.ts";
+import { issuePassToRepeat } from "./attempts/repeats.ts";
 import { claimWithBrief, getBrief } from "./brief/briefing.ts";
 import { getGiven } from "./brief/given.ts";
 import type { Rule, World } from "./context.ts";
@@ -240,6 +241,7 @@ export const rules: { [Name in WorldRuleName]: Rule<Name> } = {
   "topics.unsubscribe": unsubscribe,
   "topics.list": listTopics,
   "pass.issue": issuePass,
+  "pass.repeat": issuePassToRepeat,
   "resume.situate": situate,
   "me.sleep": sleep,
   "me.wake": awaitWake,

@@ -342,3 +342,21 @@ describe("resuming", () => {
     expect((await next.submit()).state).toBe("completed");
   });
 });
+
+test("a private write gets its first answer again after its attempt has ended, and a new one is refused (G2, G3)", async () => {
+  const world = await newWorld();
+  const ann = await world.agent("ann");
+  await world.admin.tasks.create({ title: "Work" });
+  const { client, submit } = await claim(ann);
+  const append = (text, idempotencyKey) =>
+    client.trajectory.append(stepsOf(text), { idempotencyKey });
+  const put = (idempotencyKey) =>
+    client.artifacts.put({ path: "scratch/a", body: "A" }, { idempotencyKey });
+  const first = [await append("one", "step"), await put("file")];
+  await submit();
+
+  expect([await append("one", "step"), await put("file")]).toEqual(first);
+  for (const write of [() => append("two", "step"), () => append("two", "new"), () => put("newer")])
+    expect(await refusal(write())).toMatchObject({ code: "attempt_ended", outcome: "submitted" });
+  expect(contentsOf(await ann.trajectory.list())).toEqual(["one"]);
+});

@@ -20,8 +20,13 @@ export const issuePass: Rule<"pass.issue"> = (world, caller) => {
   return passFor(world, caller);
 };
 
-export function passFor(world: World, { id, member, attempt, confinedTo }: MemberCaller): Pass {
-  world.sql.run("UPDATE members SET has_object = 1 WHERE id = ? AND NOT has_object", id);
+/** A pass with which the member's object may come to exist. */
+export function passFor(world: World, caller: MemberCaller): Pass {
+  world.sql.run("UPDATE members SET has_object = 1 WHERE id = ? AND NOT has_object", caller.id);
+  return passOf(world, caller);
+}
+
+export function passOf(world: World, { id, member, attempt, confinedTo }: MemberCaller): Pass {
   return {
     ...{
       address: addressOf(world, id),
