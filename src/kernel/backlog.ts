@@ -33,22 +33,22 @@ export class Backlog<Work extends Queued> {
     this.#queued.push(work);
   }
 
-  /**
-   * Takes one commit's worth. The socket at which it stops goes to the back, so that one with much
-   * to ask does not keep everyone else waiting.
-   */
+  /** Takes one commit's worth. */
   take(): Work[] {
     const fits = roomInCommit();
     const end = this.#queued.findIndex(({ isPage = false }) => !fits(isPage));
-    const batch = this.#queued.splice(0, end >= 0 ? end : Infinity);
-    const sender = this.#queued[0]?.sender;
-    if (sender) {
-      const { own = [], others = [] } = Object.groupBy(this.#queued, (work) =>
-        work.sender === sender ? "own" : "others",
-      );
-      this.#queued = [...others, ...own];
-    }
-    return batch;
+    return this.#queued.splice(0, end >= 0 ? end : Infinity);
+  }
+
+  /**
+   * Follows a commit, with what that did not come to. The socket at which it stopped goes to the
+   * back, so that one with much to ask does not keep everyone else waiting.
+   */
+  putBack(undone: Work[]): void {
+    const queued = [...undone, ...this.#queued];
+    const sender = queued[0]?.sender;
+    const isBehind = (work: Work) => sender !== undefined && work.sender === sender;
+    this.#queued = [...queued.filter((work) => !isBehind(work)), ...queued.filter(isBehind)];
   }
 
   /** Takes out what the test picks. */

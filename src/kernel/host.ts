@@ -23,6 +23,9 @@ import { type Program, perform } from "./write-path.ts";
 /** The runtime retries a ring that crashes six times, and then drops the alarm. */
 const RING_RETRIES = 3;
 
+/** One call may do a whole batch of a cascade. A commit that has made this many writes starts no further call. */
+const WRITES_PER_COMMIT = 5000;
+
 const ABANDONED = {
   ok: false,
   problem: problemOf("unavailable", "The call was cancelled, or its connection closed."),
@@ -169,10 +172,9 @@ export class Host {
 
   /** Forgets a waiting call whose caller has gone, so that it is not handed a task. */
   abandon(waitId: string): void {
-    const forget = () => this.#waiters.remove(waitId)?.answer(ABANDONED);
-    // The call may still be in the queue, to be parked by the next commit.
-    if (this.#waiters.has(waitId)) forget();
-    else void this.change(forget);
+    const parked = this.#waiters.remove(waitId);
+    const gone = parked ? [parked] : this.#backlog.remove((work) => work.waitId === waitId);
+    for (const { answer } of gone) answer(ABANDONED);
   }
 
   /** Ends a parked call early, for a caller that will ask again once one of its topics is woken. */
@@ -256,7 +258,9 @@ export class Host {
     const batch = this.#takeBatch();
     const answers = new Map<Work, Answer<unknown> | undefined>();
     const woken: Woken = new Map();
+    const undone: Work[] = [];
     let topics: Woken = new Map();
+    let mostWrites = Infinity;
     const step = this.#step(woken);
     const inTurn = sharingWork();
     const run = (work: Work) => {
@@ -266,8 +270,13 @@ export class Host {
     try {
       this.#catchUp();
       this.#sql.commit({
-        before: () => this.#runTimers(step),
-        parts: batch.map((work) => () => run(work)),
+        before: () => {
+          this.#runTimers(step);
+          mostWrites = this.#sql.writes() + WRITES_PER_COMMIT;
+        },
+        parts: batch.map(
+          (work) => () => (this.#sql.writes() < mostWrites ? run(work) : undone.push(work)),
+        ),
         after: () => {
           topics = this.#waiters.retry(woken, (request) => run(this.#workOf(request)));
           this.#outlook = this.#lookAhead();
@@ -282,7 +291,8 @@ export class Host {
       return;
     }
     for (const [work, answer] of answers) if (answer) work.answer(answer);
-    if (this.#waiters.hasDue) this.#commitSoon();
+    this.#backlog.putBack(undone);
+    if (this.hasQueued) this.#commitSoon();
     this.#afterCommit(step, topics);
   }
 

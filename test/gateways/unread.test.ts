@@ -2,7 +2,7 @@ import { evictDurableObject, runInDurableObject } from "cloudflare:test";
 import { expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
 import { newWorld, range } from "../harness.ts";
-import { create, openSocket, outcomesOf } from "./frames.ts";
+import { create, openSocket, outcomesOf, waitingClaim } from "./frames.ts";
 
 const INPUT_CHARS = 60_000;
 /** A frame of reads whose answers come to a little over 3 MB. */
@@ -76,6 +76,20 @@ test("a socket's many pages take turns with other callers", async () => {
   });
   const before = (await greedy.answersTo(ids)).filter(({ output }) => output.items.length === 0);
   expect(before).toHaveLength(limits.pagesPerCommit);
+});
+
+test("a claim that is cancelled while it waits its turn takes no task", async () => {
+  const world = await newWorld();
+  const socket = await openSocket(world, (await world.agent("a")).token);
+  const ids = await queuedTogether(world, async () => {
+    const ids = socket.send(...lists.slice(1), waitingClaim());
+    await untilQueued(socket);
+    socket.webSocket.send(JSON.stringify({ cancel: ids.slice(-1) }));
+    await untilQueued(socket);
+    return ids;
+  });
+  expect(outcomesOf(await socket.answersTo(ids)).at(-1)).toBe("unavailable");
+  await world.waiting(0);
 });
 
 test("a closed socket's reads are not made, and its writes are", async () => {

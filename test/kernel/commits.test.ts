@@ -18,6 +18,17 @@ test("a commit takes only so many calls", async () => {
   expect((await commitsOf(world)) - before).toBe(3);
 });
 
+test("a commit that has written much leaves the other calls to the next, in their order", async () => {
+  const world = await newWorld();
+  const asAnn = callsAs(world, await world.agent("ann", "coordinator"));
+  await world.settle();
+  const plans = range(6).map(() => planOf({ ...range(1000).map(() => []) }));
+  const runs = await asAnn("runs.create", plans);
+  const started = await world.events({ types: ["run.started"] });
+  expect(started.map(({ run }) => run)).toEqual(runs.map(({ id }) => id));
+  expect(started.at(-1).at > started[0].at).toBe(true);
+});
+
 test("long polls that one write wakes are answered a few to a commit, and none is passed over (G7)", async () => {
   const world = await newWorld();
   const asAnn = callsAs(world, await world.agent("ann"));

@@ -1,20 +1,25 @@
 import { describe, expect, test } from "vitest";
 import { checkCeilings, checkOnTime, landedAmong } from "../../bench/loads/checks.ts";
 import { LOADS } from "../../bench/loads/loads.ts";
-import { cancel, store } from "../../bench/loads/plans.ts";
+import { cancel, runChain, store } from "../../bench/loads/plans.ts";
 import { tryLoad, withServer } from "../../bench/loads/trial.ts";
+import { webhooks } from "../../bench/loads/webhooks.ts";
 import { limits } from "../../src/protocol/limits.ts";
 
 // A load checks its own outcome, and `tryLoad` what must hold under all of them.
 const tried = (load) => withServer((server) => tryLoad(server, load));
 
-test.for(LOADS.filter((load) => load !== store))(
-  "a world keeps answering, and ends leases on time: $name (G3, G4, G6, G7)",
-  async (load) => {
-    const { landed, leases } = await tried(load);
-    expect(Math.min(landed, leases)).toBeGreaterThan(0);
-  },
-);
+const NAME = "a world keeps answering, and ends leases on time: $name (G3, G4, G6, G7)";
+async function holds(load) {
+  const { landed, leases } = await tried(load);
+  expect(Math.min(landed, leases)).toBeGreaterThan(0);
+}
+
+/** These two take longest, and one of them only waits. */
+const TOGETHER = [runChain, webhooks];
+
+test.concurrent.for(TOGETHER)(NAME, holds);
+test.for(LOADS.filter((load) => ![store, ...TOGETHER].includes(load)))(NAME, holds);
 
 test("the largest plan is one commit, which the probe sees and a cascade's ceilings refuse", async () => {
   const { most } = await tried(store);
