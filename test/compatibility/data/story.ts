@@ -74,18 +74,16 @@ export async function present(server, notes) {
   notes.room = await talk(cast);
   Object.assign(notes, await connect(server, cast), await leaveWorkUndone(cast));
 
-  // One for each kind of object that remembers its answers.
-  const once = (as, name, input) => {
-    notes.repeats.push({
-      world: WORLD,
-      token: notes.tokens[as],
-      name,
-      input,
-      idempotencyKey: name,
-    });
+  const once = (as, name, input, idempotencyKey) => {
+    notes.repeats.push({ world: WORLD, token: notes.tokens[as], name, input, idempotencyKey });
   };
-  once("lead", "tasks.create", { title: "Made once", role: "idle" });
-  once("ada", "artifacts.put", { path: "shared/once.txt", body: "Written once.\n" });
-  once("ada", "memory.set", { key: "once", value: 1 });
-  once("admin", "worlds.create", { name: "once" });
+  // Each kind of object remembers its own answers.
+  once("lead", "tasks.create", { title: "Made once", role: "idle" }, "task");
+  once("ada", "artifacts.put", { path: "shared/once.txt", body: "Written once.\n" }, "file");
+  once("ada", "memory.set", { key: "once", value: 1 }, "memory");
+  once("admin", "worlds.create", { name: "once" }, "world");
+  // These are known again by a hash of the plan, for good.
+  const tasks = [{ key: "one", title: "Planned once", role: "idle" }];
+  once("lead", "runs.create", { key: "once", tasks });
+  once("lead", "plans.put", { name: "once", tasks });
 }
