@@ -68,8 +68,8 @@ export async function refusal(call) {
 
 export const codeOf = async (call) => (await refusal(call)).code;
 
-export async function newTenant() {
-  const tenant = await operator.tenants.create({ name: crypto.randomUUID() });
+export async function newTenant(name = crypto.randomUUID()) {
+  const tenant = await operator.tenants.create({ name });
   return { ...tenant, stub: env.TENANTS.getByName(tenant.name), admin: clientFor(tenant.key) };
 }
 

@@ -133,7 +133,11 @@ export const overrides = {
   "schedules.create": () => ({ agent: "ann", every: "20d" }),
   "webhooks.put": () => ({ url: HOOK, events: NEVER }),
   "mounts.put": () => ({ url: OUTSIDE }),
-  "tools.call": () => ({ name: "save_checkpoint", arguments: { summary: "Example" } }),
+  "tools.call": ({ attempt }) => ({
+    name: "save_checkpoint",
+    arguments: { summary: "Example" },
+    token: attempt.token,
+  }),
   "hosting.put": () => ({ ...MODEL, apiKey: "an-example-key" }),
   "pools.create": () => ({ name: "fresh", roles: ["verifier"], kind: "checker" }),
   "templates.put": fresh,

@@ -1,6 +1,6 @@
 import { env } from "cloudflare:workers";
 import { newPartner, SKILL } from "../a2a.ts";
-import { claim, newTenant, newWorld } from "../harness.ts";
+import { claim, newTenant, newWorld, operator } from "../harness.ts";
 import { cardAt, OUTSIDE, routeOutbound } from "../remotes.ts";
 
 /** The name of the scene's one plan, schedule, webhook, pool, partner and so on. */
@@ -25,20 +25,30 @@ const charter = {
   roles: {
     lead: { extends: "coordinator", instructions: own("instructions") },
     ...{ coordinator: {}, worker: {}, verifier: {}, helper: {}, pooled: {} },
+    peer: { operations: ["*"] },
     idle: { operations: [] },
   },
   actions: { deploy: { allow: ["lead"] } },
   skills: [{ ...SKILL, role: "helper" }],
 };
 
+/** A tenant that was deleted, and whose name is free again. */
+async function formerTenant() {
+  const { name, key } = await newTenant();
+  await operator.tenants.delete({ name, confirm: name, wait: "30s" });
+  return { name, key };
+}
+
 /** A world of the same name that was deleted, and the tokens that it had given out. */
 async function formerWorld(tenant) {
   const { admin, agent } = await newWorld({ skills: [SKILL] }, tenant);
   const member = await agent("ann");
   await admin.tasks.create({ title: "Long ago" });
+  const attempt = await claim(member);
   const tokens = {
     member: member.token,
-    attempt: (await claim(member)).token,
+    attempt: attempt.token,
+    attemptId: attempt.id,
     tenant: (await admin.keys.create({ world: "main" })).key,
     partner: (await admin.partners.create({ name: NAME })).token,
   };
@@ -102,8 +112,9 @@ export async function newScene() {
     outbound.push(request.url);
     return Response.json(cardAt(OUTSIDE));
   });
-  const tenant = await newTenant();
-  const former = await formerWorld(tenant);
+  const { name, key: keyOfTenant } = await formerTenant();
+  const tenant = await newTenant(name);
+  const former = { ...(await formerWorld(tenant)), keyOfTenant };
   const world = await newWorld(charter, tenant);
   const { admin } = world;
   const ann = await world.agent("ann", "lead", { roles: ["lead", "worker"] });
@@ -119,7 +130,8 @@ export async function newScene() {
   await ann.rooms.say({ id: room.id, content: own("words") });
   const partner = await newPartner(world, NAME);
   const exchange = await partner.send(open("request"));
-  const pool = await admin.pools.create({ name: NAME, roles: ["pooled"] });
+  former.pool = (await admin.pools.create({ name: NAME, roles: ["pooled"] })).token;
+  const pool = await admin.pools.rotate({ name: NAME });
   await admin.tasks.create({ title: open("pooled"), role: "pooled" });
 
   /** Another task of ann's, which only she may claim. */
