@@ -7,9 +7,14 @@ import { overLimit, refuse, refuseField, refuseFields } from "./refusal.ts";
 /** Up to this many values, it costs little to describe a fault in every one. */
 const FEW_VALUES = 5000;
 
+/** zod leaves a record's entry of this name out, without a word. */
+export const PROTO = "__proto__";
+export const PROTO_FAULT = "is a name that cannot be used; choose another";
+
 interface Seen {
   values: number;
   hasNull: boolean;
+  hasProto: boolean;
 }
 
 /** Parses a caller's input, or refuses it with each faulty field and its fix. */
@@ -17,8 +22,9 @@ export function parseInput<Schema extends z.ZodType>(
   schema: Schema,
   given: unknown,
 ): z.output<Schema> {
-  const seen = { values: 0, hasNull: false };
+  const seen = { values: 0, hasNull: false, hasProto: false };
   checkStorable(given, [], seen);
+  if (seen.hasProto) checkNames(schema, given, []);
   const input = seen.hasNull ? withoutNulls(schema, given) : given;
   const early = seen.values > FEW_VALUES ? firstIssues(schema, input, []) : [];
   if (early.length > 0) refuseIssues(early);
@@ -28,6 +34,16 @@ export function parseInput<Schema extends z.ZodType>(
 
 function refuseIssues(issues: Issue[]): never {
   refuseFields(issues.some(isOversize) ? "too_large" : "invalid_input", issues.map(faultOf));
+}
+
+/** A caller's own JSON has no form, and keeps any name. */
+function checkNames(schema: z.core.$ZodType | undefined, value: unknown, at: Path): void {
+  if (!schema || typeof value !== "object" || value === null) return;
+  const form = formOf(schema, value);
+  if (!form) return;
+  if (form instanceof z.ZodRecord && Object.hasOwn(value, PROTO))
+    refuseField("invalid_input", fieldName([...at, PROTO]), PROTO_FAULT);
+  for (const [key, inner] of entriesOf(value)) checkNames(schemaAt(form, key), inner, [...at, key]);
 }
 
 /** Leaves out each field that is null, unless its schema gives null a meaning. */
@@ -90,6 +106,7 @@ function checkStorable(value: unknown, path: PropertyKey[], seen: Seen): void {
   }
   for (const [key, inner] of entriesOf(value)) {
     path.push(key);
+    if (key === PROTO) seen.hasProto = true;
     if (typeof key === "string") checkWhole(key, path);
     checkStorable(inner, path, seen);
     path.pop();

@@ -1,6 +1,5 @@
-import { z } from "zod";
 import { limits } from "./limits.ts";
-import { cut, normalised } from "./text.ts";
+import { composed, cut, normalised } from "./text.ts";
 
 /** The world keeps these itself. `scratch/` is each agent's own, and `mounts/` is outside. */
 const KEPT_ROOTS = ["shared", "system"];
@@ -24,14 +23,10 @@ export function pathFault(path: string, roots = ROOTS): string | undefined {
 }
 
 const checked = (faultOf: (text: string) => string | undefined) =>
-  z
-    .string()
-    .max(limits.pathChars, { abort: true })
-    .normalize("NFC")
-    .superRefine((text, context) => {
-      const message = faultOf(text);
-      if (message) context.addIssue({ code: "custom", message });
-    });
+  composed(limits.pathChars).superRefine((text, context) => {
+    const message = faultOf(text);
+    if (message) context.addIssue({ code: "custom", message });
+  });
 
 export const path = checked((text) => pathFault(text));
 export const writtenPath = checked((text) => pathFault(text, ["shared", "scratch"]));

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { DURATION, toDuration, toMs } from "./durations.ts";
 import { defaults, limits } from "./limits.ts";
 import { idIn } from "./references.ts";
+import { composed } from "./text.ts";
 
 const NAME = /^[\p{L}\p{N}](?:[\p{L}\p{M}\p{N}_.@+ -]|\u200c|\u200d)*(?<! )$/u;
 const KEY = /^(?!\s)[^\p{Cc}]+(?<!\s)$/u;
@@ -10,20 +11,15 @@ const KEY = /^(?!\s)[^\p{Cc}]+(?<!\s)$/u;
 export const id = z.string().overwrite(idIn).min(1).max(limits.nameChars);
 export const time = z.iso.datetime({ offset: true }).max(limits.timeChars);
 
-export const name = z
-  .string()
-  .max(limits.nameChars, { abort: true })
-  .refine(
-    (text) => NAME.test(text),
-    "must start with a letter or digit, and hold only letters, digits, inner spaces and _ . @ + -",
-  )
-  .normalize("NFC");
+export const name = composed(limits.nameChars).refine(
+  (text) => NAME.test(text),
+  "must start with a letter or digit, and hold only letters, digits, inner spaces and _ . @ + -",
+);
 
-const keyText = z
-  .string()
-  .max(limits.keyChars, { abort: true })
-  .refine((text) => KEY.test(text), "must be one line, not empty, with no space at either end")
-  .normalize("NFC");
+const keyText = composed(limits.keyChars).refine(
+  (text) => KEY.test(text),
+  "must be one line, not empty, with no space at either end",
+);
 
 /** People number their tasks, so a whole number is a key too. */
 export const key = z.union([keyText, z.int().transform(String)]);

@@ -163,3 +163,11 @@ export async function bytesIn(
   }
   return held.subarray(0, size);
 }
+
+export function textOf(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
+  } catch {
+    refuse("malformed_request", "The body is not UTF-8. Save or encode it as UTF-8.");
+  }
+}

@@ -8,6 +8,7 @@ import { limits } from "../protocol/limits.ts";
 import type { Trigger, Triggered } from "../protocol/records/stored-plans.ts";
 import { traceIn } from "../protocol/traces.ts";
 import { json } from "../protocol/values.ts";
+import { textOf } from "./bytes.ts";
 
 /** The header that names a delivery, which its sender keeps the same when it tries again. */
 const ID_HEADERS = {
@@ -57,7 +58,7 @@ export async function takeDelivery(
 
 /** GitHub wraps its JSON in a form unless it is told not to. */
 function payloadIn(headers: Headers, body: Uint8Array): unknown {
-  const text = new TextDecoder().decode(body);
+  const text = textOf(body);
   const isForm =
     headers.get("content-type")?.includes("x-www-form-urlencoded") && text.startsWith("payload=");
   return parseJson((isForm ? new URLSearchParams(text).get("payload") : text.trim()) || "{}");

@@ -29,7 +29,7 @@ function fill({ name, type, schema }, { path }, scene) {
   return schema.enum?.[0] ?? { text: "Example", number: schema.minimum, boolean: true }[type];
 }
 
-async function exampleOf(name, scene, made) {
+export async function exampleOf(name, scene, made) {
   const operation = catalogue[name];
   const required = fieldsOf(operation).filter((field) => field.required);
   const { token, ...given } = (await overrides[name]?.(scene, made)) ?? {};

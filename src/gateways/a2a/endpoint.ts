@@ -16,8 +16,9 @@ import {
   placeOf,
   publicCard,
 } from "../../service/a2a/partners.ts";
+import { textOf } from "../../service/bytes.ts";
 import { jsonReply, SAFE_HEADERS } from "../http/replies.ts";
-import { bearerToken, bodyOf, bytesOf, decode, envelopeOf, textOf } from "../http/requests.ts";
+import { bearerToken, bodyOf, bytesOf, decode, envelopeOf } from "../http/requests.ts";
 import { cardForBoth, cardOf } from "./cards.ts";
 import { dispatch, namedVersion, versionOf } from "./dispatch.ts";
 import { refuseAs, restFailure, rpcFailure } from "./errors.ts";

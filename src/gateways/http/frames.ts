@@ -3,18 +3,11 @@ import type { Bindings } from "../../kernel/bindings.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import { BEARER_PROTOCOL, SOCKET_PROTOCOL } from "../../protocol/calls.ts";
 import { catalogue } from "../../protocol/catalogue.ts";
+import { textOf } from "../../service/bytes.ts";
 import { openCallSocket, sendBatch } from "../../service/frames.ts";
 import { authenticate, type Session } from "../../service/session.ts";
 import { SAFE_HEADERS } from "./replies.ts";
-import {
-  bearerToken,
-  bodyOf,
-  bytesOf,
-  checkNoQuery,
-  envelopeOf,
-  pathValues,
-  textOf,
-} from "./requests.ts";
+import { bearerToken, bodyOf, bytesOf, checkNoQuery, envelopeOf, pathValues } from "./requests.ts";
 
 const protocolsOf = ({ headers }: Request) =>
   (headers.get("sec-websocket-protocol") ?? "").split(",").map((one) => one.trim());

@@ -8,7 +8,7 @@ import { fieldsOf, fromText } from "../../protocol/fields.ts";
 import { limits } from "../../protocol/limits.ts";
 import { hasJsonBody, type Operation, takesTheRest } from "../../protocol/operation.ts";
 import { traceIn } from "../../protocol/traces.ts";
-import { type Body, chunksOf, withRoom } from "../../service/bytes.ts";
+import { type Body, chunksOf, textOf, withRoom } from "../../service/bytes.ts";
 import type { Envelope } from "../../service/session.ts";
 import { visitOf } from "./visits.ts";
 
@@ -139,12 +139,4 @@ export async function bytesOf(
     size += chunk.length;
   }
   return held.subarray(0, size);
-}
-
-export function textOf(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: false }).decode(bytes);
-  } catch {
-    refuse("malformed_request", "The body is not UTF-8. Save or encode it as UTF-8.");
-  }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
+import { composed } from "../text.ts";
 import { name } from "../values.ts";
 import { addressFields } from "./addresses.ts";
 
@@ -20,14 +21,10 @@ function isRepositoryPath(path: string): boolean {
   return path === EVERY_PATH || parts.every((part) => !/^\.{0,2}$|[\p{Cc}\\]/u.test(part));
 }
 
-export const repositoryPath = z
-  .string()
-  .max(limits.pathChars, { abort: true })
-  .refine(
-    isRepositoryPath,
-    "must be a file or folder from the repository's root, such as src/api, or . for all of it",
-  )
-  .normalize("NFC");
+export const repositoryPath = composed(limits.pathChars).refine(
+  isRepositoryPath,
+  "must be a file or folder from the repository's root, such as src/api, or . for all of it",
+);
 
 export const reservedPaths = z
   .array(

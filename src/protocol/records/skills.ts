@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
+import { composed } from "../text.ts";
 import { duration, jsonObject, line, lines, name, note, period, prose, url } from "../values.ts";
 import { budgetFields } from "./policies.ts";
 import { contract } from "./results.ts";
@@ -13,11 +14,10 @@ const mediaRanges = z
 
 const fileNames = z
   .array(
-    z
-      .string()
-      .max(limits.keyChars)
-      .regex(/^[^/]+(\/[^/]+)*$/, "must be the end of a path, such as report.md or charts/*.png")
-      .normalize("NFC"),
+    composed(limits.keyChars).regex(
+      /^[^/]+(\/[^/]+)*$/,
+      "must be the end of a path, such as report.md or charts/*.png",
+    ),
   )
   .max(limits.listItems);
 

@@ -114,7 +114,10 @@ export const declarations = {
     needs: "artifacts.put",
     effect: "adds",
     attempt: "needed",
-    fields: { path: writtenPath.describe("Such as shared/report.md."), content: z.string() },
+    fields: {
+      path: writtenPath.describe("Such as shared/report.md."),
+      content: z.string().max(limits.requestBytes),
+    },
   },
   add_finding: {
     description:

@@ -66,15 +66,22 @@ export function propose(world: World, caller: Caller, input: Proposal, from?: Or
   return findingRow(world, row.id);
 }
 
-/** A later time cannot be written in RFC 3339. */
+/** A time outside these cannot be written in RFC 3339. */
+const FIRST_MOMENT = Date.parse("0000-01-01T00:00:00Z");
 const LAST_MOMENT = Date.parse("9999-12-31T23:59:59.999Z");
 
 function checkForm(world: World, { subject, answer, validFrom, validUntil }: Proposal): void {
   if (answer !== undefined && subject === undefined)
     refuseField("unacceptable", "answer", "needs subject, which says what it answers");
-  for (const [field, moment] of Object.entries({ validFrom, validUntil }))
-    if (moment && toMoment(moment, world.now) > LAST_MOMENT)
-      refuseField("unacceptable", field, "must be before the year 10000");
+  for (const [field, moment] of Object.entries({ validFrom, validUntil })) {
+    const at = moment ? toMoment(moment, world.now) : 0;
+    if (at < FIRST_MOMENT || at > LAST_MOMENT)
+      refuseField(
+        "unacceptable",
+        field,
+        "must be before the year 10000, and not before the year 0",
+      );
+  }
   if (validFrom && validUntil && toMoment(validFrom, world.now) >= toMoment(validUntil, world.now))
     refuseField("unacceptable", "validUntil", "must be after validFrom");
 }

@@ -1,5 +1,6 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
 import { z } from "zod";
+import { PROTO, PROTO_FAULT } from "../../kernel/input.ts";
 import { check, faultOf as faultOfIssue } from "../../kernel/issues.ts";
 import { OverBudget } from "../../kernel/meter.ts";
 import { Patterns } from "../../kernel/patterns.ts";
@@ -20,6 +21,11 @@ const annotation = z.unknown().transform(() => undefined);
 const type = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const count = z.int().min(0);
 const names = z.array(z.string());
+const byName = (value: z.ZodType) =>
+  z
+    .unknown()
+    .refine((given) => !Object.hasOwn(Object(given), PROTO), { path: [PROTO], error: PROTO_FAULT })
+    .pipe(z.record(z.string(), value));
 const all = (value: z.ZodType, keywords: string) =>
   Object.fromEntries(keywords.split(" ").map((keyword) => [keyword, value]));
 
@@ -36,12 +42,12 @@ const keywords: z.ZodType = z
     ...all(schema, "items contains additionalProperties propertyNames not if then else"),
     ...all(schema, "unevaluatedItems unevaluatedProperties"),
     ...all(z.array(schema).min(1), "allOf anyOf oneOf prefixItems"),
-    ...all(z.record(z.string(), schema), "properties dependentSchemas $defs definitions"),
+    ...all(byName(schema), "properties dependentSchemas $defs definitions"),
     type: z.union([type, z.array(type)]),
     const: z.unknown(),
     enum: z.array(z.unknown()).min(1),
     required: names,
-    dependentRequired: z.record(z.string(), names),
+    dependentRequired: byName(names),
     multipleOf: z.number().positive(),
     uniqueItems: z.boolean(),
     pattern: z.string().max(limits.patternChars),
