@@ -24,10 +24,15 @@ const planOf = (count: number, dependenciesOf: (task: number) => number[]) => ({
   })),
 });
 
-/** Half of its tasks are ready, and the others have as many edges to those as a run may. */
+/**
+ * Half of its tasks are ready, and the others have as many edges as a run may. All of those lead
+ * to the first batch that a cancel reaches, so that its many cascades fall due together.
+ */
 const largest = () =>
   planOf(TASKS, (task) =>
-    task < HALF ? [] : range(limits.edgesPerRun / HALF).map((n) => (task + 7 * n) % HALF),
+    task < HALF
+      ? []
+      : range(limits.edgesPerRun / HALF).map((n) => (task + 7 * n) % limits.cascadeBatch),
   );
 const chain = () => planOf(TASKS, (task) => (task > 0 ? [task - 1] : []));
 
