@@ -178,6 +178,9 @@ export const worldProgram: Program<Caller | Outsider> = {
   },
   identify(step, call) {
     const { credential } = call;
+    // A key's number says nothing of its tenant, and a frame's calls arrive by no address of their own.
+    if (credential.kind === "operator" || credential.tenant !== infoOf(step).tenant)
+      throw new Error("A call from outside its tenant reached a world.");
     if (credential.kind === "pool") return poolCallerOf(credential);
     return credential.kind === "partner" ? identifyPartner(step, credential) : identify(step, call);
   },

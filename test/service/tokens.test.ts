@@ -1,6 +1,6 @@
 import { createExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import worker from "../../src/index.ts";
 import { withinTenant } from "../../src/kernel/scopes.ts";
 import { signerFor } from "../../src/kernel/tokens.ts";
@@ -79,6 +79,19 @@ test.each([
       detail: expect.stringContaining(name),
     });
   }
+});
+
+test("a world answers no key of another tenant, though a gateway let it through (G10)", async () => {
+  const [ours, theirs] = [await newWorld(), await newWorld()];
+  const signer = await signerFor(env.TOKEN_SECRET);
+  const callWith = async ({ key }) => {
+    const credential = await signer.verify(key);
+    return ours.stub.call({ credential, operation: "worlds.get", rule: "worlds.get", input: {} });
+  };
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  expect(await callWith(ours.tenant)).toMatchObject({ ok: true });
+  expect(await callWith(theirs.tenant)).toMatchObject({ ok: false });
+  logged.mockRestore();
 });
 
 test("claims for another tenant are never signed", () => {
