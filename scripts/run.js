@@ -26,6 +26,7 @@ const scripts = {
   loads: () => buildAndEnter("bench/loads/main.ts", args),
   bench: () => buildAndEnter("bench/speed/main.ts", args),
   "bench:topology": () => buildAndEnter("bench/topology/main.ts", args),
+  simulate: () => enter("test/simulation/main.ts", args),
   docs: () => enter("scripts/reference.ts", args),
   test: () => vitest(args),
   "test:long": () => vitest(["--config", "vitest.long.config.ts", ...args]),
