@@ -9,8 +9,9 @@ import { type Session, tenantOf } from "./session.ts";
 /** No world can have this name. */
 const REHEARSAL = "/rehearsal";
 
+/** The tenant has heeded no `Attempt` header, so the world may not refuse one after the change is made. */
 const readWorld = (session: Session, world: string) =>
-  ask({ ...session, operation: "worlds.get", world }, "worlds.get", {});
+  ask({ ...session, operation: "worlds.get", world, attempt: undefined }, "worlds.get", {});
 
 const readEdition = (session: Session, name: string) =>
   ask({ ...session, operation: "templates.get" }, "templates.get", { name });

@@ -115,7 +115,7 @@ test.each(range(RUNS).map((run) => SEED + run))(
       await importing(damage(originals), true);
     for (const forge of await fc.sample(forged, { seed, numRuns: 24 }))
       await importing(textOf(await resummed(forge(lines))), false);
-    console.info(`Seed ${seed}: ${JSON.stringify(trial.counts)}`);
+    console.info(`Archives, seed ${seed}: ${JSON.stringify(trial.counts)}`);
     expect(trial.faults.join("\n")).toBe("");
     expect(trial.counts.accepted).toBeGreaterThan(0);
   },

@@ -13,6 +13,8 @@ const MOST_CASES = 12;
 function isMalformed(target, { kind, at, way, input }) {
   if (target.isText?.(way, at)) return false;
   if (kind === "raw") return true;
+  // The MCP library leaves an argument of this name out, before the service sees it.
+  if (way === "mcp" && Object.hasOwn(input, "__proto__")) return false;
   const json = jsonOf(input);
   // Null stands for a field that is left out, and A2A ignores what it does not know.
   if (target.isLenient || json.includes("null")) return kind === "past";

@@ -80,7 +80,7 @@ const INTERNAL_ERROR = -32603;
 /** MCP and A2A have errors of their own, most of which come with the status 200. */
 export async function byRpc(request) {
   const { status, text } = await exchange(request);
-  const body = JSON.parse(/^data: (.*)$/m.exec(text)?.[1] ?? (text || "{}"));
+  const body = JSON.parse(/(?:^|\n)data: ([^\n]*)/.exec(text)?.[1] ?? (text || "{}"));
   const { error, result } = body;
   if (result?.isError) return { status, refusal: { detail: result.content[0].text } };
   if (!error) return status < 400 ? { status } : { status, refusal: body };

@@ -47,3 +47,11 @@ test("a trigger's delivery that is not UTF-8 starts nothing", async () => {
   expect((await response.json()).code).toBe("malformed_request");
   expect((await admin.runs.list()).items).toEqual([]);
 });
+
+test("a stray Attempt header gets no refusal for a change that was made (G1)", async () => {
+  const { admin, http } = await newWorld();
+  await admin.templates.put({ name: "a", goal: "Followed" });
+  const headers = { attempt: "none" };
+  const response = await http("PUT", "/template", { body: { name: "a" }, headers });
+  expect(await response.json()).toMatchObject({ goal: "Followed" });
+});

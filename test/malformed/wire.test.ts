@@ -147,7 +147,7 @@ test.each(range(RUNS).map((run) => SEED + run))(
         await trial.judge(`${name} ${describe(spoilt)}`, () => send(spoilt), { mustRefuse });
       }
     }
-    console.info(`Seed ${seed}: ${JSON.stringify(trial.counts)}`);
+    console.info(`Requests, seed ${seed}: ${JSON.stringify(trial.counts)}`);
     expect(trial.faults.join("\n")).toBe("");
     expect(trial.counts.accepted).toBeGreaterThan(50);
   },
