@@ -29,16 +29,21 @@ export const verifyWorld: Handler<"worlds.verify"> = async (session, input): Pro
 
 /** A listing can outlive its bytes, as in a local data folder, so at least the last byte is read. */
 async function faultIn(bucket: R2Bucket, { key, bytes, isLog }: ExpectedFile, readsAll: boolean) {
-  const isWhole = bytes !== undefined && (readsAll || bytes.size === 0);
+  // The world is about to load a bundle of events, and could not say what was wrong with it.
+  const isWhole = readsAll || isLog || bytes?.size === 0;
+  const aboutLog = isLog ? " The log cannot be checked without it." : "";
   const size = (await bucket.head(key))?.size;
   if (bytes && size !== undefined && size !== bytes.size)
     return `R2 has ${size} bytes at ${key}, not ${bytes.size}.`;
   const object =
     size !== undefined && (await bucket.get(key, isWhole ? {} : { range: { suffix: 1 } }));
-  if (!object)
-    return `R2 has nothing at ${key}.${isLog ? " The log cannot be checked without it." : ""}`;
+  if (!object) return `R2 has nothing at ${key}.${aboutLog}`;
+  if (isWhole && !bytes) {
+    const bundle = await object.json().catch(() => undefined);
+    return bundle ? undefined : `The bundle at ${key} is not whole JSON.${aboutLog}`;
+  }
   const checksum = await checksumOf(object.body).catch(() => undefined);
   if (checksum === undefined) return `The bytes at ${key} broke off as they were read.`;
-  if (!isWhole || checksum === bytes.sha256) return undefined;
+  if (!isWhole || checksum === bytes?.sha256) return undefined;
   return `The bytes at ${key} do not have the checksum that was recorded.`;
 }

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
 import { claim, codeOf, finish, newWorld, planOf, range, refusal } from "../harness.ts";
 import { verifyAll } from "../integrity.ts";
-import { age, finishedRun, objectsOf, prefixOf } from "./keeping/history.ts";
+import { age, crew, finishedRun, objectsOf, prefixOf } from "./keeping/history.ts";
 
 /** A world with one of most things, some of them unfinished. */
 async function busyWorld() {
@@ -169,6 +169,20 @@ test("history that has moved to R2 is checked there, and each lost bundle is nam
   const { faults } = await verifyAll(world.admin);
   expect(faults).toHaveLength(names.length);
   expect(faults.at(-1).detail).toContain("The log cannot be checked");
+});
+
+test("a bundle that is there but cut short is named", async () => {
+  const world = await newWorld({ retention: { after: "1d" } });
+  await finishedRun(world, await crew(world), "truffles");
+  await age(world, "3d");
+  const bundles = Object.entries(await objectsOf(world)).filter(([name]) => name.startsWith("b"));
+  for (const [name, json] of bundles)
+    await env.ARTIFACTS.put(prefixOf(world) + name, json.slice(0, -1));
+
+  const detail = expect.stringContaining("The log cannot be checked");
+  expect((await verifyAll(world.admin)).faults).toMatchObject([{ check: "bytes", detail }]);
+  expect(bundles.length).toBeGreaterThan(1);
+  expect((await verifyAll(world.admin, { checksums: true })).faults).toHaveLength(bundles.length);
 });
 
 test("a cursor that is not this check's, in this world, is refused", async () => {
