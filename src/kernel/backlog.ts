@@ -41,13 +41,14 @@ export class Backlog<Work extends Queued> {
   }
 
   /**
-   * Follows a commit, with what that did not come to. The socket at which it stopped goes to the
-   * back, so that one with much to ask does not keep everyone else waiting.
+   * Follows a commit, with what that did not come to. If it stopped amid a socket's calls, the rest
+   * of them go to the back, so that one with much to ask does not keep everyone else waiting.
    */
-  putBack(undone: Work[]): void {
+  putBack(undone: Work[], done: Work[]): void {
     const queued = [...undone, ...this.#queued];
     const sender = queued[0]?.sender;
-    const isBehind = (work: Work) => sender !== undefined && work.sender === sender;
+    const hasHadTurn = sender !== undefined && done.some((work) => work.sender === sender);
+    const isBehind = (work: Work) => hasHadTurn && work.sender === sender;
     this.#queued = [...queued.filter((work) => !isBehind(work)), ...queued.filter(isBehind)];
   }
 

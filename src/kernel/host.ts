@@ -288,10 +288,12 @@ export class Host {
         if (work.waitId) this.#waiters.remove(work.waitId);
         work.answer({ ok: false, problem });
       }
+      // No commit may follow for them, and one that did could fail without end.
+      for (const { answer } of this.#waiters.removeDue()) answer({ ok: false, problem });
       return;
     }
     for (const [work, answer] of answers) if (answer) work.answer(answer);
-    this.#backlog.putBack(undone);
+    this.#backlog.putBack(undone, [...answers.keys()]);
     if (this.hasQueued) this.#commitSoon();
     this.#afterCommit(step, topics);
   }

@@ -60,6 +60,11 @@ export class Waiters {
     return waiter.request;
   }
 
+  /** Takes out the calls that have been woken and not yet tried. */
+  removeDue(): Request[] {
+    return [...this.#due.keys()].flatMap((id) => this.remove(id) ?? []);
+  }
+
   /** Answers a call with what it has so far, and says what it waited for. */
   handBack(id: string): NotYet<unknown> | undefined {
     const notYet = this.#waiting.get(id)?.notYet;

@@ -1,8 +1,12 @@
 import { runInDurableObject } from "cloudflare:test";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Backlog } from "../../src/kernel/backlog.ts";
 import { limits } from "../../src/protocol/limits.ts";
+import { LOG_TOPIC } from "../../src/world/log/append.ts";
+import { worldProgram } from "../../src/world/program.ts";
 import { callsAs } from "../direct.ts";
 import { newWorld, planOf, range, skip } from "../harness.ts";
+import { logLines } from "../logs.ts";
 
 const commitsOf = (world) => runInDurableObject(world.stub, ({ host }) => host.commits);
 
@@ -63,4 +67,41 @@ test("cascades that are due together do not share a commit, and all are drained 
   expect(afterOneRing).toBe(limits.cascadeBatch);
   await world.settle();
   expect(await world.query(cancelled)).toEqual([{ count: 4 * plan.tasks.length }]);
+});
+
+test("a socket that has yet to have its turn keeps its place, however the commits fall", () => {
+  const backlog = new Backlog();
+  const sockets = range(2 * limits.pagesPerCommit + 1).map(() => new AbortController().signal);
+  for (const sender of sockets) backlog.add({ sender, isPage: true });
+  const served = new Set();
+  for (const _ of range(3)) {
+    const batch = backlog.take();
+    backlog.putBack([], batch);
+    // Each asks again as soon as it is answered.
+    for (const work of batch) backlog.add(work);
+    for (const { sender } of batch) served.add(sender);
+  }
+  expect(served.size).toBe(sockets.length);
+});
+
+test("woken calls whose turn falls after a commit that fails are not left waiting", async () => {
+  const lines = logLines("error");
+  const world = await newWorld();
+  await world.settle();
+  const { cursor } = await world.admin.events.list({ cursor: "now" });
+  const count = 4 * limits.pagesPerCommit;
+  // The client would try again, and so bring on another commit.
+  const polls = range(count).map(() => world.http("GET", `/events?cursor=${cursor}&wait=60s`));
+  await world.waiting(count);
+
+  // Each commit asks this as it ends.
+  const tenantRate = vi.spyOn(worldProgram, "tenantRate");
+  onTestFinished(() => tenantRate.mockRestore());
+  tenantRate.mockReturnValueOnce(null).mockThrowOnce(new Error("The disk is full."));
+  await runInDurableObject(world.stub, ({ host }) => host.change((step) => step.wake(LOG_TOPIC)));
+  await world.waiting(limits.pagesPerCommit);
+  await world.admin.tasks.create({ title: "x" });
+  const statuses = (await Promise.all(polls)).map(({ status }) => status);
+  expect(statuses.filter((status) => status === 200)).toHaveLength(limits.pagesPerCommit);
+  expect(lines("failure")).toMatchObject([{ during: "A commit" }]);
 });
