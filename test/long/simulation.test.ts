@@ -4,6 +4,7 @@ import { HARD_CASES } from "../simulation/hard-cases.ts";
 import { PLANTS } from "../simulation/plants.ts";
 import { noticeOf, play, seedsFrom } from "../simulation/threads.ts";
 
+/** The first three are those that found the bugs which `PLANTS` marks as real. */
 const QUICK_SEEDS = seedsFrom(1, 12);
 
 async function outcomesOf(file, seeds) {

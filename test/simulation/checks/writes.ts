@@ -29,20 +29,22 @@ function copiesKept({ tasks, entries, findings, messages, files, steps }) {
   return (text) => copies.get(text)?.length ?? 0;
 }
 
+/** Private space goes when its member is retired, as a sub-agent is when its task ends. */
+const mayBeErased = ({ operation, caller }, active) =>
+  operation === "trajectory.append" &&
+  (caller.attempt?.task.runsAs || !active.has(caller.member.id));
+
 /** G1 and G2: a write is there once if it was answered, never if it was refused, and else once at most. */
 export function checkWrites(model, fail) {
   const copiesOf = copiesKept(model);
   for (const [operation, textsIn] of Object.entries(TEXTS)) {
     for (const call of model.calls(operation)) {
-      const isErased =
-        operation === "trajectory.append" && !model.active.has(call.caller.member.id);
-      const isAnothers = operation === "trajectory.append" && call.caller.attempt?.task.runsAs;
       for (const text of textsIn(call.input)) {
         const detail = `${marksIn(text)} of ${named(call)} is in ${copiesOf(text)} records`;
         if (copiesOf(text) > 1) fail("G2", "a write has one effect", detail);
         if (copiesOf(text) > 0 && wasRefused(call))
           fail("G1", "a refused write leaves nothing", detail);
-        if (copiesOf(text) === 0 && call.output && !isErased && !isAnothers)
+        if (copiesOf(text) === 0 && call.output && !mayBeErased(call, model.active))
           fail("G1", "an answered write is kept", detail);
       }
     }
@@ -56,12 +58,10 @@ export function checkWrites(model, fail) {
 const isEmptyClaim = ({ call, output }) => call.operation === "claims.create" && !output.attempt;
 const isRemembered = (call) => call.key && !catalogue[call.operation].repeatable;
 
-export function checkRepeats({ history }, fail) {
+export function checkRepeats({ history, active }, fail) {
   for (const call of history.filter(isRemembered)) {
     const [first, ...others] = answersTo([call]).filter((answer) => !isEmptyClaim(answer));
-    // A sub-agent's private space is erased when its task ends, and its answers with it.
-    const isErasable = call.operation === "trajectory.append" && call.caller.attempt?.task.runsAs;
-    if (!first || isErasable) continue;
+    if (!first || mayBeErased(call, active)) continue;
     const refusals = call.tries.filter(
       ({ sentAt, problem }) =>
         sentAt > first.answeredAt && problem && ![401, 503].includes(problem.status),
