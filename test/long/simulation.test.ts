@@ -4,8 +4,8 @@ import { HARD_CASES } from "../simulation/hard-cases.ts";
 import { PLANTS } from "../simulation/plants.ts";
 import { noticeOf, play, seedsFrom } from "../simulation/threads.ts";
 
-/** The first three are those that found the bugs which `PLANTS` marks as real. */
-const QUICK_SEEDS = seedsFrom(1, 12);
+/** The first three found the bugs that `PLANTS` marks as real, and the last a false alarm of `worlds.verify`. */
+const QUICK_SEEDS = [...seedsFrom(1, 12), 76];
 
 async function outcomesOf(file, seeds) {
   const outcomes = [];

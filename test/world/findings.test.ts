@@ -294,3 +294,16 @@ test("the notice of a stale finding says to have it verified", async () => {
   const [{ content }] = (await ann.messages.inbox()).items;
   expect(content).toMatch(/each\. Supersede a finding, or have another verify it\.$/);
 });
+
+test("a superseded finding that is then dismissed is no fault of the world's", async () => {
+  const { admin, agent } = await newWorld();
+  const ann = await agent("ann");
+  const old = await ann.findings.create({ statement: "The ledger is short." });
+  await ann.findings.create({ statement: "An invoice came twice.", supersedes: old.ref });
+  expect((await admin.findings.reject({ id: old.id })).dismissed).toBe(true);
+
+  const faults = [];
+  for (let page = { hasMore: true }; page.hasMore; faults.push(...page.faults))
+    page = await admin.worlds.verify({ cursor: page.cursor });
+  expect(faults).toEqual([]);
+});

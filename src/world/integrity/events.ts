@@ -27,7 +27,7 @@ const ROWS: { [Type in EventType]?: string } = {
   "state.changed": `entry_versions WHERE key = ?2 ->> 'key' AND scope = ?2 ->> 'scope'
     AND version = ?2 ->> 'version' AND seq = ?3 AND (value IS NULL) = ?2 ->> 'deleted'`,
   "finding.proposed": "findings WHERE id = ?1 AND seq = ?3",
-  "finding.superseded": "findings WHERE id = ?1 AND standing = 'superseded'",
+  "finding.superseded": "findings WHERE id = ?1 AND superseded_by = ?2 ->> 'by'",
   "dispute.opened": "disputes WHERE id = ?1",
   "message.sent": "messages WHERE id = ?1",
   "agent.created": "members WHERE id = ?1",
