@@ -39,7 +39,7 @@ async function faultIn(bucket: R2Bucket, { key, bytes, isLog }: ExpectedFile, re
     size !== undefined && (await bucket.get(key, isWhole ? {} : { range: { suffix: 1 } }));
   if (!object) return `R2 has nothing at ${key}.${aboutLog}`;
   if (isWhole && !bytes) {
-    const bundle = await object.json().catch(() => undefined);
+    const bundle = await new Response(object.body).json().catch(() => undefined);
     return bundle ? undefined : `The bundle at ${key} is not whole JSON.${aboutLog}`;
   }
   const checksum = await checksumOf(object.body).catch(() => undefined);
