@@ -1,8 +1,8 @@
 import { z } from "zod";
 
-/** Text in NFC. That can make it longer, and what is stored must be fit to be sent again. */
+/** Text in NFC, just as a reference to it is read. That can make it longer, and what is stored must be fit to be sent again. */
 export const composed = (maxChars: number) =>
-  z.string().max(maxChars, { abort: true }).normalize("NFC").max(maxChars, { abort: true });
+  z.string().max(maxChars, { abort: true }).overwrite(normalised).max(maxChars, { abort: true });
 
 /** Thirty marks with another to follow. Two half-width letters become marks when normalised. */
 const LONG_RUN_OF_MARKS =

@@ -360,3 +360,10 @@ test("a page of hidden rows moves on with a sealed cursor, good in its world alo
   });
   expect(await codeOf((await newWorld()).admin.artifacts.list({ cursor }))).toBe("invalid_cursor");
 });
+
+test("a path with an endless run of marks is found by its own reference", async () => {
+  const { admin } = await newWorld();
+  const { ref } = await admin.artifacts.put({ path: `shared/a${"\u0316".repeat(40)}`, body: "A" });
+  const finding = await admin.findings.create({ statement: "It is there.", evidence: [ref] });
+  expect(finding.evidence).toMatchObject([{ ref }]);
+});
