@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
-import { parseArgs } from "node:util";
 import { brotliCompressSync, constants, gzipSync } from "node:zlib";
+import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { leaveNothingBehind } from "../e2e/programs.ts";
 import { startServer } from "../e2e/server.ts";
@@ -12,7 +12,11 @@ import { recordData, tablesIn } from "./data/recording.ts";
 import { filesOf, migrationChecksums } from "./releases.ts";
 import { surfaceText, todaysSurface } from "./surface/surface.ts";
 
-const { overwrite } = parseArgs({ options: { overwrite: { type: "boolean" } } }).values;
+const { overwrite } = new Command("npm run record-release --")
+  .description("Keep this version's data and surface, for later versions to be tested against.")
+  .option("--overwrite", "replace the record of a version that was never released")
+  .parse()
+  .opts();
 const files = filesOf(manifest.version);
 if (existsSync(files.folder) && !overwrite) {
   throw new Error(
