@@ -19,8 +19,10 @@ export const verifyWorld: Handler<"worlds.verify"> = async (session, input): Pro
     );
     for (const [index, { subject, isLog }] of some.entries()) {
       const detail = details[index];
-      if (detail) faults.push({ check: "bytes", subject, detail });
-      if (detail && isLog) hasLog = false;
+      if (!detail) continue;
+      const outcome = isLog ? " The log cannot be checked without it." : "";
+      faults.push({ check: "bytes", subject, detail: detail + outcome });
+      if (isLog) hasLog = false;
     }
   }
   // Only the log is left to check, and it cannot be read.
@@ -29,21 +31,21 @@ export const verifyWorld: Handler<"worlds.verify"> = async (session, input): Pro
 
 /** A listing can outlive its bytes, as in a local data folder, so at least the last byte is read. */
 async function faultIn(bucket: R2Bucket, { key, bytes, isLog }: ExpectedFile, readsAll: boolean) {
-  // The world is about to load a bundle of events, and could not say what was wrong with it.
-  const isWhole = readsAll || isLog || bytes?.size === 0;
-  const aboutLog = isLog ? " The log cannot be checked without it." : "";
   const size = (await bucket.head(key))?.size;
-  if (bytes && size !== undefined && size !== bytes.size)
-    return `R2 has ${size} bytes at ${key}, not ${bytes.size}.`;
-  const object =
-    size !== undefined && (await bucket.get(key, isWhole ? {} : { range: { suffix: 1 } }));
-  if (!object) return `R2 has nothing at ${key}.${aboutLog}`;
-  if (isWhole && !bytes) {
+  if (size === undefined) return `R2 has nothing at ${key}.`;
+  if (bytes && size !== bytes.size) return `R2 has ${size} bytes at ${key}, not ${bytes.size}.`;
+  // The world is about to load a bundle of events, and could not say what was wrong with it.
+  const isWhole = readsAll || isLog || size === 0;
+  // Asking for the end of a file that was cut short fails as an outage does. A whole read tells which.
+  const end = isWhole ? null : await bucket.get(key, { range: { suffix: 1 } }).catch(() => null);
+  const object = end ?? (await bucket.get(key));
+  if (!object) return `R2 has nothing at ${key}.`;
+  if (!end && !bytes) {
     const bundle = await new Response(object.body).json().catch(() => undefined);
-    return bundle ? undefined : `The bundle at ${key} is not whole JSON.${aboutLog}`;
+    return bundle ? undefined : `The bundle at ${key} is not whole JSON.`;
   }
   const checksum = await checksumOf(object.body).catch(() => undefined);
   if (checksum === undefined) return `The bytes at ${key} broke off as they were read.`;
-  if (!isWhole || checksum === bytes?.sha256) return undefined;
+  if (end || checksum === bytes?.sha256) return undefined;
   return `The bytes at ${key} do not have the checksum that was recorded.`;
 }

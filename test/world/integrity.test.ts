@@ -28,9 +28,14 @@ async function busyWorld() {
   const finding = await ann.findings.create({ statement: "It is teal. ".repeat(1000) });
   await ann.messages.send({ to: "bob", type: "progress", content: "Look." });
   const room = await admin.rooms.create({ purpose: "Agree", members: ["ann", "bob"] });
+  const schedule = await admin.schedules.create({
+    name: "s",
+    every: "1h",
+    plan: planOf({ a: {} }),
+  });
   await world.settle();
   const names = { ...run.tasks, run: run.id, ann: ann.id, bob: bob.id, world: world.id };
-  return { world, ids: { ...names, finding: finding.id, room: room.id } };
+  return { world, ids: { ...names, finding: finding.id, room: room.id, schedule: schedule.id } };
 }
 
 const change = (set, key) => `UPDATE tasks SET ${set} WHERE key = '${key}'`;
@@ -45,6 +50,12 @@ const DAMAGE = [
   [change("stop_reason = 'deadline'", "done"), "log", "done", "task.completed"],
   [change("state = 'blocked'", "ready"), "log", "ready", "blocked tasks, the tables have 1 more"],
   [`UPDATE events SET type = 'task.sent' WHERE type = 'task.claimed' AND subject = ${of("held")}`, "log", "held", "Of attempts"],
+  ["UPDATE events SET data = '{x' WHERE type = 'task.claimed'", "log", undefined, "Its data is damaged"],
+  ["UPDATE attempts SET usage = '{x'", "records", "run", "It is damaged"],
+  [change("policy = '{x'", "last"), "records", "last", "It is damaged"],
+  ["DELETE FROM entries", "records", `${ENTRY}@1`, "of no entry"],
+  ["DELETE FROM budgets", "budgets", "held", "no account"],
+  ["DELETE FROM timers WHERE kind = 'schedule'", "hanging", "schedule", "no timer will make it"],
   ["DELETE FROM messages", "log", undefined, "message.sent"],
   ["UPDATE entry_versions SET seq = 1", "log", `${ENTRY}@1`, "No event wrote it"],
   ["UPDATE findings SET seq = 1", "log", "finding", "No event proposed it"],
@@ -124,6 +135,19 @@ test("bytes that have changed and kept their size are found by their checksum", 
   expect((await verifyAll(world.admin)).faults).toEqual([]);
   expect((await verifyAll(world.admin, { checksums: true })).faults).toMatchObject([
     { check: "bytes", subject: `${FILE}@1` },
+  ]);
+});
+
+test("several tasks that differ from the log are not taken for a sound one between them", async () => {
+  const world = await newWorld();
+  const plan = planOf({ a: {}, b: ["a"], c: {}, d: {}, e: {} });
+  await world.admin.runs.create(plan);
+  // The seqs of a and e, less that of b, add up to that of d.
+  await world.query(`UPDATE events SET data = json_set(data, '$.state',
+    iif(data ->> 'key' = 'b', 'ready', 'waiting')) WHERE data ->> 'key' IN ('a', 'b', 'e')`);
+  expect((await verifyAll(world.admin)).faults).toMatchObject([
+    { check: "log", subject: world.id },
+    { check: "log", subject: world.id },
   ]);
 });
 

@@ -1,6 +1,5 @@
 import { Command } from "commander";
 import type { Output } from "../../client/index.ts";
-import { catalogue } from "../../protocol/catalogue.ts";
 import { connect } from "../connection.ts";
 import { exitCodes } from "../exits.ts";
 import { type SharedFlags, withSharedOptions } from "../flags.ts";
@@ -18,7 +17,8 @@ export function verifyCommand(): Command {
 }
 
 async function verify(flags: SharedFlags & { checksums?: boolean }): Promise<void> {
-  const { client } = await connect(flags, { operation: catalogue["worlds.verify"] });
+  // Each page counts against the world's rate limit, which a large world has to wait out.
+  const { client } = await connect(flags, { patience: "2m" });
   const { checksums } = flags;
   const { faults, checked }: Findings = {
     faults: [],

@@ -33,3 +33,7 @@ export class Inspection {
     if (!this.files.has(file.key)) this.files.set(file.key, file);
   }
 }
+
+/** A damaged file, as against one bad value, fails the whole commit. Only this error says why. */
+export const isCorruption = (error: unknown) =>
+  error instanceof Error && error.message.includes("SQLITE_CORRUPT");

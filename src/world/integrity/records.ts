@@ -1,6 +1,6 @@
 import { LANE } from "../../kernel/outbox.ts";
 import { stateRef } from "../../protocol/references.ts";
-import type { Survey } from "./surveys.ts";
+import { type Survey, timerFor } from "./surveys.ts";
 
 /** A first failure may only mean that a bundle had to be loaded. */
 const FAILURES_LET_PASS = 2;
@@ -74,6 +74,11 @@ export const entryVersions: Survey<{ key: string; scope: string; version: number
   subject: stateRef,
   invariants: [
     { check: "log", brokenIf: lacksEvent("state.changed"), detail: "No event wrote it." },
+    {
+      check: "records",
+      brokenIf: "NOT EXISTS (SELECT 1 FROM entries WHERE key = it.key AND scope = it.scope)",
+      detail: "It is a version of no entry.",
+    },
   ],
 };
 
@@ -96,6 +101,21 @@ export const rooms: Survey<{ id: string }> = {
       brokenIf: `it.closed_at IS NULL
         AND NOT EXISTS (SELECT 1 FROM timers WHERE kind = 'room' AND subject = it.id)`,
       detail: "It is open, and no timer will close it (G14).",
+    },
+  ],
+};
+
+export const schedules: Survey<{ id: string }> = {
+  table: "schedules",
+  key: ["folded_name"],
+  ...byId,
+  invariants: [
+    {
+      check: "hanging",
+      brokenIf: `it.next_at IS NOT NULL AND NOT it.paused AND NOT ${timerFor("schedule", "it.id")}
+        AND NOT EXISTS (SELECT 1 FROM agent_timers
+          WHERE member = it.agent AND kind = 'schedule' AND subject = it.id)`,
+      detail: "It has a next firing, and no timer will make it.",
     },
   ],
 };

@@ -6,7 +6,7 @@ import type { World } from "../context.ts";
 import { lastSeq } from "../log/append.ts";
 import { eventsAfter } from "../log/rows.ts";
 import { faultOf } from "./events.ts";
-import type { Inspection } from "./inspection.ts";
+import { type Inspection, isCorruption } from "./inspection.ts";
 
 // The log is replayed into a balance, and the tasks' rows are then taken off it. That needs no memory
 // for each task, and no pause: rows are read only while the replay is at the log's end, and an event
@@ -21,14 +21,21 @@ export const replay = z.object({
   /** The last event replayed, and the last task taken off. */
   event: z.int().min(0),
   task: z.int().min(0),
-  /** How many more the log has than the rows, and the sum of their seqs, which names a lone one. */
-  balance: z.partialRecord(z.enum(HEADS), z.tuple([z.int(), z.int()])),
+  /**
+   * How many more the log has than the rows; the sum of their seqs, which names a lone one; and the
+   * sum of their squares, which tells a lone one from several that net to one.
+   */
+  balance: z.partialRecord(z.enum(HEADS), z.tuple([z.int(), z.int(), z.int()])),
 });
 export type Replay = z.infer<typeof replay>;
 
+/** A prime whose square is a safe integer. */
+const MODULUS = 67_108_859;
+const square = (seq: number) => (seq % MODULUS) ** 2 % MODULUS;
+
 function enter({ balance }: Replay, head: Head, seq: number, times: number): void {
-  const [count, sum] = balance[head] ?? [0, 0];
-  balance[head] = [count + times, sum + times * seq];
+  const [count, sum, squares] = balance[head] ?? [0, 0, 0];
+  balance[head] = [count + times, sum + times * seq, (squares + times * square(seq)) % MODULUS];
 }
 
 /** Takes the replay on until the page is full. Says whether it is done. */
@@ -62,9 +69,7 @@ function replayEvents(world: World, at: Replay, inspection: Inspection): boolean
     for (const event of eventsAfter(world, start, Math.max(inspection.rowsLeft, 1))) {
       if (event.seq !== at.event + 1)
         inspection.fault("log", `event:${at.event + 1}`, `The log skips to ${event.seq} (G7).`);
-      const detail = faultOf(world, event);
-      if (detail) inspection.fault("log", event.subject, detail);
-      enterEvent(world, at, event);
+      inspectEvent(world, at, event, inspection);
       at.event = event.seq;
       inspection.events++;
       inspection.rowsLeft--;
@@ -73,6 +78,17 @@ function replayEvents(world: World, at: Replay, inspection: Inspection): boolean
     if (!(error instanceof ShelfFull) || at.event === start) throw error;
   }
   return at.event === start || at.event >= lastSeq(world);
+}
+
+function inspectEvent(world: World, at: Replay, event: EventRow, inspection: Inspection): void {
+  try {
+    const detail = faultOf(world, event);
+    if (detail) inspection.fault("log", event.subject, detail);
+    enterEvent(world, at, event);
+  } catch (error) {
+    if (isCorruption(error)) throw error;
+    inspection.fault("log", `event:${event.seq}`, "Its data is damaged.");
+  }
 }
 
 function enterEvent(world: World, at: Replay, { type, subject, data }: EventRow): void {
@@ -103,10 +119,11 @@ const WORDS: { [Name in Head]?: string } = {
 
 function reportBalance(world: World, { balance }: Replay, inspection: Inspection): void {
   for (const head of HEADS) {
-    const [count, sum] = balance[head] ?? [0, 0];
-    if (count === 0 && sum === 0) continue;
+    const [count, sum, squares] = balance[head] ?? [0, 0, 0];
+    if (count === 0 && sum === 0 && squares === 0) continue;
+    const isLone = Math.abs(count) === 1 && (squares - count * square(sum)) % MODULUS === 0;
     const query = "SELECT id FROM tasks WHERE seq = ?";
-    const lone = Math.abs(count) === 1 && world.sql.first<{ id: string }>(query, sum * count);
+    const lone = isLone && world.sql.first<{ id: string }>(query, sum * count);
     const what = WORDS[head] ?? `${head} tasks`;
     const [more, fewer] = count > 0 ? ["log has", "tables"] : ["tables have", "log"];
     const detail =

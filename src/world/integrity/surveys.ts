@@ -1,7 +1,7 @@
 import type { SqlValue } from "../../kernel/sql.ts";
 import type { WorldFault } from "../../protocol/records/integrity.ts";
 import type { World } from "../context.ts";
-import type { Inspection } from "./inspection.ts";
+import { type Inspection, isCorruption } from "./inspection.ts";
 
 /** Rows whose keys are read at once. */
 const CHUNK = 100;
@@ -46,25 +46,29 @@ export function survey(world: World, one: Survey, from: Key, inspection: Inspect
       after = JSON.parse(json) as SqlValue[];
       inspection.records++;
       inspection.rowsLeft -= Math.max(cost, 1);
-      const row = world.sql.one<{ broken: string }>(
-        `SELECT ${one.columns}, json_array(${one.invariants.map(({ brokenIf }) => brokenIf)}) AS broken
-         FROM ${one.table} AS it WHERE ${key} = ${bound}`,
-        ...after,
-      );
-      inspectRow(world, one, row, inspection);
+      inspectRow(world, one, after, inspection);
     }
     if (next.length < CHUNK) return undefined;
   }
 }
 
-function inspectRow(world: World, one: Survey, row: { broken: string }, inspection: Inspection) {
-  const broken: (number | null)[] = JSON.parse(row.broken);
-  const subject = one.subject(row as never);
-  for (const [index, { check, detail }] of one.invariants.entries())
-    if (broken[index]) inspection.fault(check, subject, detail);
+function inspectRow(world: World, one: Survey, key: SqlValue[], inspection: Inspection): void {
+  const read = <Row>(columns: string) =>
+    world.sql.one<Row>(
+      `SELECT ${columns} FROM ${one.table} AS it WHERE (${one.key}) = (${key.map(() => "?")})`,
+      ...key,
+    );
+  const row = read<never>(one.columns);
+  const subject = one.subject(row);
   try {
-    one.inspect?.(world, row as never, inspection);
-  } catch {
+    const conditions = one.invariants.map(({ brokenIf }) => brokenIf);
+    const { json } = read<{ json: string }>(`json_array(${conditions}) AS json`);
+    const broken: (number | null)[] = JSON.parse(json);
+    for (const [index, { check, detail }] of one.invariants.entries())
+      if (broken[index]) inspection.fault(check, subject, detail);
+    one.inspect?.(world, row, inspection);
+  } catch (error) {
+    if (isCorruption(error)) throw error;
     inspection.fault("records", subject, "It is damaged, or a record that it names is missing.");
   }
 }

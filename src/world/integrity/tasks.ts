@@ -116,6 +116,12 @@ export const tasks: Survey<Row> = {
   subject: ({ id }) => id,
   invariants: [
     ...RECORDS.map((one) => ({ ...one, check: "records" as const })),
+    {
+      check: "budgets",
+      brokenIf: any(`json_each(it.policy, '$.budget') AS asked
+        WHERE NOT ${any("budgets WHERE task = it.id AND unit = asked.key")}`),
+      detail: "It has a budget, and no account that would hold it to that (G9).",
+    },
     ...HANGING.map((one) => ({ ...one, check: "hanging" as const })),
   ],
   inspect(world, { id, due_at, bundle }, inspection) {

@@ -19,6 +19,7 @@ const SURVEYS: Survey[] = [
   runs,
   tasks,
   records.rooms,
+  records.schedules,
   records.entries,
   records.entryVersions,
   records.findings,
