@@ -23,8 +23,12 @@ export const readRoom: Handler<"rooms.messages"> = async (session, input) => {
   const asked = { ...input, ...sized, pass, waits, wait: waits ? input.wait : CATCH_UP };
   const page = await askRoom(session, asked);
   if (waits && isInAttempt(session)) await checkCaller(session);
-  return page;
+  return { ...page, hasMore: page.hasMore || isBehind(page, pass) };
 };
+
+/** After a crash, what the world has acknowledged can take longer than `CATCH_UP` to be sent again. */
+const isBehind = ({ cursor, state }: Transcript, { entries }: RoomPass) =>
+  state === "open" && Number(cursor.split(".").at(-1)) < entries;
 
 /** A room's object is told when a member's token ends, and not when an attempt does. */
 const isInAttempt = ({ credential, attempt }: Session) =>

@@ -37,6 +37,21 @@ test("entries that come twice or out of order are shown once, and in order", asy
   expect(contents(await read(ann))).toEqual(["1", "2"]);
 });
 
+test("G1: a page does not pass for the end while a message is still on its way to the room", async () => {
+  const { world, ann, say, read, stub } = await meeting();
+  await say(ann, "First");
+  await read(ann);
+  // As after a crash, when the delivery is made again only once its lease has run out.
+  const [{ entries }] = await world.query("UPDATE rooms SET entries = entries + 1 RETURNING *");
+  const early = await read(ann, { wait: "10ms" });
+  expect([contents(early), early.hasMore]).toEqual([["First"], true]);
+
+  const message = { seq: 2, content: "Second", from: { id: "m_x", name: "x" } };
+  await stub().receive({ type: "entry", number: entries, floor: null, message });
+  const rest = await read(ann, { cursor: early.cursor });
+  expect([contents(rest), rest.hasMore]).toEqual([["Second"], false]);
+});
+
 test("a socket speaks, once for each key, and is told of a refusal", async () => {
   const { world, id, ann } = await meeting();
   const socket = await connect(world, id, ann.token);
