@@ -97,3 +97,14 @@ test("a task that fails takes its children with it", async () => {
   expect((await attempt.fail({ retry: false })).state).toBe("failed");
   expect(await world.stateOf(child.id)).toBe("cancelled");
 });
+
+test("a task that a cascade has yet to reach says that the world will move it (G6)", async () => {
+  const world = await newWorld();
+  const { tasks } = await world.admin.runs.create(planOf({ a: {}, b: ["a"] }));
+  await world.query(
+    "UPDATE tasks SET state = 'failed', stop_reason = 'failed', ended_at = 1 WHERE key = 'a'",
+  );
+  expect((await world.admin.tasks.why({ id: tasks.b })).causes).toMatchObject([
+    { task: { key: "b" }, reason: "time", who: "the world" },
+  ]);
+});

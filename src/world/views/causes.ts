@@ -80,6 +80,13 @@ export function causeOf(world: World, task: TaskRow & { isVeiled: boolean }): Ca
   if (halt) return cause("stopping", "It is about to be cancelled.", "the world", null);
   const blocked = blockedView(world, task);
   if (blocked) return cause("blocked", blocked.detail, blocked.who, deadline);
+  if (task.state !== "ready" && task.not_before === null)
+    return cause(
+      "time",
+      "What it waited for has ended, and it is about to move.",
+      "the world",
+      null,
+    );
   if (task.state !== "ready")
     return cause("time", "It waits before its next try.", "the world", task.not_before);
 

@@ -66,7 +66,7 @@ function trace(world: World, start: TaskRow) {
   for (const id of reachedFrom.keys()) {
     const task = taskRow(world, id);
     const goesOn = !isFinal(task.state) && task.state !== "blocked" && task.attempt === null;
-    const waited = goesOn ? awaitedBy(world, id) : [];
+    const waited = goesOn ? awaitedBy(world, id).filter((one) => !isPassingOn(world, one)) : [];
     const awaited = waited.length > 0 ? waited : seatsAwaitedBy(world, task);
     if (awaited.length === 0) ends.push(task);
     for (const next of awaited) if (!reachedFrom.has(next)) reachedFrom.set(next, id);
@@ -81,6 +81,12 @@ function awaitedBy(world: World, id: string): string[] {
     id,
   );
   return rows.map((row) => row.id);
+}
+
+/** A cascade drains in batches, so an edge can still be open though its dependency has ended. */
+function isPassingOn(world: World, id: string): boolean {
+  const task = taskRow(world, id);
+  return isFinal(task.state) && sealingPanel(world, task) === undefined;
 }
 
 /** A seat that has submitted, and so whatever depends on it, waits for those that have not. */
