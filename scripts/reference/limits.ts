@@ -16,7 +16,10 @@ export function limitsPage(): string[] {
     "These hold where a request says nothing.",
     table(
       ["Setting", "Value"],
-      Object.entries(defaults).map(([name, value]) => [code(name), String(value)]),
+      Object.entries(defaults).map(([name, value]) => [
+        code(name),
+        typeof value === "object" ? code(JSON.stringify(value)) : String(value),
+      ]),
     ),
   ];
 }
