@@ -7,7 +7,7 @@ import { sweep } from "./sweep.ts";
 import { variantsOf } from "./variants.ts";
 import { MISDIRECTED } from "./verdicts.ts";
 
-describe.each(Object.entries(GATEWAYS))("every operation by %s (G10)", (way, gateway) => {
+describe.each(Object.entries(GATEWAYS))("every operation by %s (G3, G10)", (way, gateway) => {
   let scene = null;
   let examples = null;
   beforeAll(async () => {

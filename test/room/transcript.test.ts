@@ -6,7 +6,7 @@ import { connect, meeting } from "./meeting.ts";
 
 const contents = ({ items }) => items.map(({ content }) => content);
 
-test("all readers see one order, and catch up by cursor after an eviction", async () => {
+test("all readers see one order, and catch up by cursor after an eviction (G14)", async () => {
   const { world, id, ann, bob, cat, say, read, stub } = await meeting();
   const socket = await connect(world, id, cat.token);
   const said = await Promise.all(range(12).map((n) => say(n % 2 ? ann : bob, `Point ${n}`)));

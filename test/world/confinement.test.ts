@@ -110,7 +110,7 @@ describe("what a confined caller writes", () => {
   });
 });
 
-describe("a confined caller", () => {
+describe("a confined caller (G10)", () => {
   test("is refused whatever would carry work out of its run", async () => {
     const { ann, attempt, client } = await atWork();
     const mail = { type: "question", content: "Well?" };

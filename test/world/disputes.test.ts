@@ -242,7 +242,7 @@ test("a party does not settle its own dispute, by any route", async () => {
   expect((await latest()).state).toBe("open");
 });
 
-test("neither evidence nor a judge overrules a person", async () => {
+test("neither evidence nor a judge overrules a person (G8)", async () => {
   const { ann, vic, ci, pat, latest, answer } = await team({
     steps: ["evidence", "judge", "person"],
   });

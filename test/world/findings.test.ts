@@ -131,7 +131,7 @@ test("it takes an authorised member, with evidence, to verify", async () => {
   });
 });
 
-test("nobody verifies their own finding, their sub-agent's, or one of a task that they held", async () => {
+test("nobody verifies their own finding, their sub-agent's, or one of a task that they held (G8)", async () => {
   const { admin, ann, vic, boss } = await team();
   const { a, b } = await atWork(admin, vic, boss);
   const own = await say(vic, "Own.");
@@ -147,7 +147,7 @@ test("nobody verifies their own finding, their sub-agent's, or one of a task tha
   expect(await codeOf(sub.findings.verify({ id: ofBoss.id, evidence }))).toBe("not_independent");
 });
 
-test("what a person confirmed is told from what an agent accepted, and no agent overrules it", async () => {
+test("what a person confirmed is told from what an agent accepted, and no agent overrules it (G8)", async () => {
   const { ann, vic, boss, pat, statusOf } = await team();
   const finding = await say(ann, "Use Postgres.", { kind: "decision" });
   const { id } = finding;

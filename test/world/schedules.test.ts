@@ -64,7 +64,7 @@ test("an agent's schedule rings on its own alarm, and wakes it with a task", asy
   });
 });
 
-test("a single firing is made once, however late, and leaves no alarm", async () => {
+test("a single firing is made once, however late, and leaves no alarm (G13)", async () => {
   const { world, agent, now } = await scheduled({ at: "1h" });
   await world.passAll("5d");
   await finish(agent);

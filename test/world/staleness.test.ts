@@ -56,7 +56,7 @@ test("agent A guesses a cause, B builds on it, C builds on B; the guess is rejec
   expect(await mailOf(cat)).toEqual([[conclusion.ref, `task://${c.task.id}`]]);
 });
 
-test("a result is flagged with what changed since the world served it", async () => {
+test("a result is flagged with what changed since the world served it (G8)", async () => {
   const { admin, ann, change, start } = await team();
   await change();
   await admin.artifacts.put({ path, body: "one" });
@@ -208,7 +208,7 @@ async function planned(tasks) {
   return { ...all, ...run, runNow: () => all.admin.runs.get({ id: run.id }) };
 }
 
-test("a run with a stale required result ends partial, and its retry redoes only what is stale", async () => {
+test("a run with a stale required result ends partial, and its retry redoes only what is stale (G8)", async () => {
   const { world, admin, ann, change, id, tasks, runNow } = await planned({
     a: [],
     b: ["a"],

@@ -32,7 +32,7 @@ test("two agents read one entry and both write: one wins, and the other gets the
   });
 });
 
-test("of many who create one entry at once, one does", async () => {
+test("of many who create one entry at once, one does (G8)", async () => {
   const { ann } = await team();
   const outcomes = await Promise.allSettled(range(8).map((value) => ann.state.set({ key, value })));
   expect(outcomes.filter(({ status }) => status === "fulfilled")).toHaveLength(1);
