@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
-import { parseArgs } from "node:util";
+import { Command } from "commander";
+import { leaveNothingBehind } from "../e2e/programs.ts";
 import { bundles } from "./bundle.ts";
 import { HARD_CASES, OPERATIONS_PER_SEED } from "./hard-cases.ts";
 import { PLANTS } from "./plants.ts";
@@ -9,17 +10,18 @@ import { noticeOf, play, seedsFrom } from "./threads.ts";
 const SEEDS_FOR_ALL_CASES = 12;
 const FAILURES_SHOWN = 5;
 
-const { values: flags } = parseArgs({
-  options: {
-    seed: { type: "string", default: "1" },
-    operations: { type: "string", default: "1000000" },
-    workers: { type: "string", default: String(availableParallelism()) },
-    replay: { type: "string" },
-    trace: { type: "boolean", default: false },
-    plants: { type: "boolean", default: false },
-    plant: { type: "string" },
-  },
-});
+const flags = new Command("npm run simulate --")
+  .description("Play seeded simulations of the service, and check its guarantees.")
+  .option("--operations <N>", "how many to play, in whole seeds", "1000000")
+  .option("--seed <N>", "the first seed", "1")
+  .option("--workers <N>", "threads", String(availableParallelism()))
+  .option("--replay <SEED>", "play this seed alone")
+  .option("--trace", "print all that happens")
+  .option("--plants", "plant each bug in turn, and see that it is noticed")
+  .option("--plant <TEXT>", "plant only the bugs whose names have this text")
+  .parse()
+  .opts();
+leaveNothingBehind();
 
 function whole(flag) {
   if (/^[1-9]\d*$/.test(flags[flag])) return Number(flags[flag]);
