@@ -91,7 +91,8 @@ function toolTarget([name, { fields, attempt }], scene) {
     to: "cat",
   };
   const named = { ...known, task: scene.task, finding: scene.finding.id };
-  const input = plainest(schema);
+  // A message needs a recipient or something to reply to, which its schema cannot say.
+  const input = { ...plainest(schema), ...(name === "send_message" && { to: named.to }) };
   for (const field in input) input[field] = named[field] ?? input[field];
   // These may end their attempt, so each call has a new one.
   const tokenFor = async () =>
