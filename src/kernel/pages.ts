@@ -32,7 +32,8 @@ export interface Paging extends PageSize {
   cursor?: string | undefined;
 }
 
-export const givesPage = ({ operation }: Call) => "limit" in catalogue[operation].input.shape;
+export const givesPage = ({ operation }: Call) =>
+  ["limit", "cursor"].some((field) => field in catalogue[operation].input.shape);
 
 /** A member may be a model, so its lists are short unless it says how long. */
 export function sizedForMember(operation: Operation, input: object): object {
