@@ -8,6 +8,7 @@ const UNICODE_CLASS_FACTOR = 32;
 const FOLDED_RANGE_STEPS = 10_000;
 /** Only a range that ends in an escape, or beyond ASCII, can have many characters. */
 const WIDE_RANGE = /-(?:\\|[^ -~])/;
+const BACKTRACKING = /\(\?<?[=!]|\\[1-9k]/;
 /** Steps, beside the size of the pattern, to read a character. */
 const READ_STEPS = 8;
 const SEARCH_STEPS = 200;
@@ -21,26 +22,32 @@ export const compile = (pattern: string) => RE2JS.compile(RE2JS.translateRegExp(
 /** Judges the patterns of one request, each once. Throws `OverBudget` past its steps. */
 export class Patterns {
   readonly #meter: Meter;
-  readonly #verdicts = new Map<string, boolean>();
+  readonly #verdicts = new Map<string, string | null>();
 
   constructor(steps = limits.compileSteps) {
     this.#meter = new Meter(steps);
   }
 
-  isUsable(pattern: string): boolean {
-    const verdict = this.#verdicts.get(pattern) ?? this.#judge(pattern);
-    this.#verdicts.set(pattern, verdict);
-    return verdict;
+  /** Why a pattern cannot be used, if it cannot. It reads on from the pattern's name. */
+  faultOf(pattern: string): string | null {
+    if (!this.#verdicts.has(pattern)) this.#verdicts.set(pattern, this.#judge(pattern));
+    return this.#verdicts.get(pattern) ?? null;
   }
 
-  #judge(pattern: string): boolean {
+  #judge(pattern: string): string | null {
     const factor = /\\p/i.test(pattern) ? UNICODE_CLASS_FACTOR : 1;
     const foldedRanges = /\(\?[a-zU]*i/.test(pattern) ? pattern.split(WIDE_RANGE).length - 1 : 0;
     this.#meter.spend(pattern.length * factor + foldedRanges * FOLDED_RANGE_STEPS);
     const size = sizeOf(pattern);
-    if (size === undefined || size > limits.patternSteps) return false;
+    if (size === undefined) {
+      return BACKTRACKING.test(pattern)
+        ? "may have no look-around or back-reference"
+        : "must be a regular expression, with its brackets closed and no repeat over 1,000";
+    }
+    if (size > limits.patternSteps)
+      return `compiles to over ${limits.patternSteps} steps; use + or * for a long counted repeat`;
     this.#meter.spend(size * factor);
-    return true;
+    return null;
   }
 }
 

@@ -27,9 +27,8 @@ export function patternFault(pattern: string): string | undefined {
     return `is longer than ${limits.patternChars} characters`;
   }
   try {
-    if (!new Patterns(PATTERN_COMPILE_STEPS).isUsable(pattern)) {
-      return "must be a regular expression of modest size, with no look-around or back-reference";
-    }
+    const fault = new Patterns(PATTERN_COMPILE_STEPS).faultOf(pattern);
+    if (fault) return fault;
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     return "takes too long to compile; use smaller repeats, or fewer ranges that ignore case";

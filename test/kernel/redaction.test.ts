@@ -179,7 +179,9 @@ test.each([
 test.each([
   ["(", "must be a regular expression"],
   ["(?=a)b", "no look-around"],
-  ["a{999}b{999}c{999}", "modest size"],
+  ["(a)\\1", "back-reference"],
+  ["*.md", "must be a regular expression"],
+  ["a{999}b{999}c{999}", "use + or *"],
   ["a".repeat(501), "longer than 500"],
   ["\\pL{900}\\pN{900}", "too long to compile"],
   ["", "empty string"],

@@ -141,9 +141,9 @@ function patternFault(lookup: Lookup, patterns: Patterns): string | undefined {
     (part) => part.format?.slice(PATTERN_FORMAT.length) ?? [],
   );
   try {
-    const unusable = sources.find((source) => !patterns.isUsable(source));
+    const unusable = sources.find((source) => patterns.faultOf(source));
     if (unusable === undefined) return undefined;
-    return `has the pattern ${quote(unusable)}, which must be a regular expression of modest size, with no look-around or back-reference`;
+    return `has the pattern ${quote(unusable)}, which ${patterns.faultOf(unusable)}`;
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     return `takes the request's patterns over the limit of ${limits.compileSteps} steps to compile; use fewer or simpler ones`;
