@@ -202,6 +202,24 @@ describe("mail that requires a reply", () => {
     expect(await readBy(ann)).toEqual(["443."]);
   });
 
+  test.each([
+    ["by name", "pat"],
+    ["by role", "role:owner"],
+    ["as a parent", "bob"],
+  ])("does not come back to a person who was asked %s and acknowledged it (G13)", async (_, to) => {
+    const { world, ann, pat } = await team();
+    const sam = await world.agent("sam", "coordinator", { kind: "person" });
+    const asked = await ask(ann, to);
+    if (to === "bob") await world.pass("1h");
+    const [first, other] = to === "bob" ? [sam, pat] : [pat, sam];
+    expect(await readBy(first)).toEqual(["Which port?"]);
+    await first.messages.ack({ id: asked.id });
+
+    for (const _ of range(2)) await world.pass("1h");
+    expect(await readBy(first)).toEqual([expect.stringContaining("has not replied")]);
+    expect(await readBy(other)).toContain("Which port?");
+  });
+
   test("may be answered late by its recipient, and else runs out and tells the asker (G6)", async () => {
     const { world, ann, bob } = await team();
     const [answered, ignored] = [await ask(ann, "bob"), await ask(ann, "bob")];

@@ -1,6 +1,7 @@
 import { quote } from "../../kernel/suggestions.ts";
 import { setTimer } from "../../kernel/timers.ts";
 import { limits } from "../../protocol/limits.ts";
+import { foldName } from "../../protocol/names.ts";
 import { messageRef, taskRef } from "../../protocol/references.ts";
 import type { World } from "../context.ts";
 import { peopleIn, raise } from "../mail/alerts.ts";
@@ -72,5 +73,12 @@ function share(world: World, asked: MessageRow, members: string[]): void {
     asked.id,
   );
   if (shared.full_text !== null) rescope(world, shared.full_text, audienceOfMessage(shared).scopes);
-  putInInboxes(world, shared, members);
+  const unasked = members.filter((id) => !wasAsked(world, asked, id));
+  putInInboxes(world, shared, unasked);
+}
+
+/** Such a member has had the message, and may have acknowledged it. */
+function wasAsked(world: World, asked: MessageRow, id: string): boolean {
+  const names = [`member:${id}`, `role:${foldName(memberById(world, id)?.role ?? "")}`];
+  return [asked.recipient, ...readersOf(asked)].some((scope) => names.includes(scope));
 }
