@@ -1,6 +1,5 @@
 import type { EventType } from "../protocol/records/events.ts";
 import { adaptRuns } from "./adapting/switching.ts";
-import { freeTasksOf } from "./attempts/leases.ts";
 import { unsealIfAllIn } from "./blind/unsealing.ts";
 import { because, type World } from "./context.ts";
 import { reportToParent } from "./delegation/parents.ts";
@@ -13,7 +12,7 @@ import { forgetHosting } from "./hosting/hosting.ts";
 import { emptyInbox } from "./mail/inboxes.ts";
 import { eraseObject, summon } from "./members/objects.ts";
 import { dropCallsOf, forgetRemote, reviewCall, reviewCallOfAttempt } from "./remotes/reacting.ts";
-import { tellAsker, withdrawQuestionsOf } from "./replies/answering.ts";
+import { tellAsker } from "./replies/answering.ts";
 import { closeWithTask } from "./rooms/closing.ts";
 import { hearCue } from "./rooms/floor.ts";
 import { leaveRooms, shutOut } from "./rooms/membership.ts";
@@ -24,7 +23,7 @@ import { reviewAllHolds, reviewHolds, reviewReservation, screen } from "./schedu
 import { forgetSleep } from "./sleep/sleeping.ts";
 import { reaffirmAccepted, reaffirmVerified } from "./staleness/reaffirming.ts";
 import { spread } from "./staleness/spreading.ts";
-import { freeAssigned } from "./steering/leavers.ts";
+import { releaseLeaver } from "./steering/leavers.ts";
 import { cascade } from "./tasks/cascades.ts";
 import { forgetNudges } from "./tasks/nudges.ts";
 import { wakeSlots } from "./tasks/queues.ts";
@@ -57,7 +56,7 @@ const ended = [
   onTask(closeWithTask, hearCue, followRun),
   reviewCall,
 ];
-const gone = [leaveRooms, cancelTasksOf, freeTasksOf, dropCallsOf, removeWebhooksBy];
+const gone = [leaveRooms, cancelTasksOf, releaseLeaver, dropCallsOf, removeWebhooksBy];
 
 /** What follows from an event, in the same transaction. Each is given the event's subject. */
 const reactions: { [Type in EventType]?: Reaction[] } = {
@@ -67,9 +66,7 @@ const reactions: { [Type in EventType]?: Reaction[] } = {
   "token.revoked": gone,
   "agent.retired": [
     ...gone,
-    freeAssigned,
     emptyInbox,
-    withdrawQuestionsOf,
     forgetSleep,
     removeSchedulesOf,
     removeWebhooksFor,

@@ -94,7 +94,7 @@ import { createAgent, updateAgent } from "./stages/enrolling.ts";
 import { spread } from "./staleness/spreading.ts";
 import { getEntry, listEntries, listHistory } from "./state/reading.ts";
 import { commitEntries, deleteEntry, setEntry } from "./state/writing.ts";
-import { freeAssigned } from "./steering/leavers.ts";
+import { releaseLeaver } from "./steering/leavers.ts";
 import { retryTask } from "./steering/retrying.ts";
 import {
   cancelTask,
@@ -323,7 +323,7 @@ export const timerRules: Record<string, (world: World, subject: string) => void>
   index: indexBatch,
   keep: beginRound,
   late: escalateLate,
-  leaver: freeAssigned,
+  leaver: releaseLeaver,
   rouse: rouseForWork,
   nudge: endNudge,
   rest: endNudge,

@@ -63,12 +63,12 @@ export function expireLease(world: World, task: TaskRow): void {
   );
 }
 
-/** Frees the tasks of a member that can no longer call. Any beyond one batch lose their leases. */
-export function freeTasksOf(world: World, member: string): void {
+/** Frees the tasks of a member that can no longer call, one batch of them. Gives their number. */
+export function freeTasksOf(world: World, member: string): number {
   const reason = `${quote(nameOf(world, member))} was revoked or retired.`;
-  for (const attempt of liveAttemptsOf(world, member, limits.cascadeBatch)) {
-    takeBack(world, taskRow(world, attempt.task), "revoked", reason);
-  }
+  const attempts = liveAttemptsOf(world, member, limits.cascadeBatch);
+  for (const { task } of attempts) takeBack(world, taskRow(world, task), "revoked", reason);
+  return attempts.length;
 }
 
 export function wasToldToStop(world: World, task: TaskRow): boolean {

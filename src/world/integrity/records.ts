@@ -40,7 +40,8 @@ export const members: Survey<{ id: string }> = {
     {
       check: "records",
       brokenIf: `it.state != 'active'
-        AND EXISTS (SELECT 1 FROM attempts WHERE executor = it.id AND ended_at IS NULL)`,
+        AND EXISTS (SELECT 1 FROM attempts WHERE executor = it.id AND ended_at IS NULL)
+        AND NOT ${timerFor("leaver", "it.id")}`,
       detail: "It is revoked or retired, and still holds an attempt.",
     },
     {
@@ -98,8 +99,7 @@ export const rooms: Survey<{ id: string }> = {
   invariants: [
     {
       check: "hanging",
-      brokenIf: `it.closed_at IS NULL
-        AND NOT EXISTS (SELECT 1 FROM timers WHERE kind = 'room' AND subject = it.id)`,
+      brokenIf: `it.closed_at IS NULL AND NOT ${timerFor("room", "it.id")}`,
       detail: "It is open, and no timer will close it (G14).",
     },
   ],

@@ -46,14 +46,15 @@ function withdraw(world: World, question: string, detail: string): void {
   stop(world, question, atOnce(world, { state: "cancelled", reason: "withdrawn", detail }));
 }
 
-/** No reply can reach a retired member. Any questions beyond one batch run out by themselves. */
-export function withdrawQuestionsOf(world: World, asker: string): void {
+/** No reply can reach a retired member. Withdraws one batch of its questions, and gives their number. */
+export function withdrawQuestionsOf(world: World, asker: string): number {
   const rows = world.sql.all<{ question: string }>(
     "SELECT question FROM messages INDEXED BY messages_open WHERE open AND sender = ? LIMIT ?",
     asker,
     limits.cascadeBatch,
   );
   for (const { question } of rows) withdraw(world, question, "Whoever asked is retired.");
+  return rows.length;
 }
 
 /** A question that ends other than by mail still tells its asker. */
