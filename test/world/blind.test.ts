@@ -235,6 +235,17 @@ describe("who may hold a seat", () => {
     );
   });
 
+  test("a person who finds a seat's question by searching takes no rival seat", async () => {
+    const { world, ann, cat, on, expectBarred } = await panel({ c: blind });
+    const pat = await world.agent("pat", "worker", { kind: "person" });
+    const { id, client } = await claim(ann, on("a"));
+    const { request } = await client.attempts.ask({ id, question: "Is the walrus in scope?" });
+    const foundBy = async (one) => (await one.records.search({ query: "walrus" })).items;
+    expect(await foundBy(cat)).toEqual([]);
+    expect(await foundBy(pat)).toMatchObject([{ ref: `task://${request.task}` }]);
+    await expectBarred(pat, "b");
+  });
+
   test("a seat that becomes ready goes to a waiting member who may take it (G6)", async () => {
     const { world, ann, bob, cat, on } = await panel();
     await claim(ann, on("a"));

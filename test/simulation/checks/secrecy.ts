@@ -70,6 +70,9 @@ function leakOf(model, origin, mark, call, at) {
     return "a draft is hidden";
   if (operation === "rooms.say" && isOutsideRoom(model, origin, reader))
     return "a room's talk is hidden";
+  // Any person may answer a question without claiming it, and so is shown it.
+  if (operation === "attempts.ask" && reader.member.kind === "person" && !reader.attempt)
+    return undefined;
   return isSealed(model, origin, reader, at) ? "blind work is sealed" : undefined;
 }
 
