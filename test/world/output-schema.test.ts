@@ -13,7 +13,7 @@ test.each([
   [{ anyOf: [{ type: "null" }, { not: { $ref: "#" } }] }, "leads back"],
   [{ $defs: { a: { $ref: "#/$defs/b" }, b: { allOf: [{ $ref: "#/$defs/a" }] } } }, "leads back"],
   [{ $ref: "#/examples", examples: { pattern: "^(a+)+$" } }, "which is not in it"],
-  [{ pattern: "(?=a)" }, 'the pattern "(?=a)", which must be'],
+  [{ pattern: "(?=a)" }, 'the pattern "(?=a)", which may have no look-around'],
   [{ type: "strng" }, 'type must be "object", "array", "string", "number", "integer", "boolean"'],
   ["many large patterns", "over the limit of 500000", anyOf(range(500).map(costly))],
   ["Unicode classes", "over the limit", anyOf(range(20).map((n) => `^\\pL{900}${n}$`))],
