@@ -44,6 +44,7 @@ function valuesOf(operation, field, known) {
     ref: known.refs,
     version: [1],
     number: [1],
+    checksums: [true],
   }[field];
   if (!values) throw new Error(`The walk has no values for ${field} of ${operation}.`);
   return values;
