@@ -1,4 +1,5 @@
 import { base64url } from "jose";
+import { z } from "zod";
 import { catalogue } from "../protocol/catalogue.ts";
 import { defaults, limits } from "../protocol/limits.ts";
 import type { Operation } from "../protocol/operation.ts";
@@ -91,7 +92,7 @@ export function pageOf<Row, Position extends string | number, Item>(
   paging: Paging,
   listing: Listing<Row, Position, Item> & { origin: Position },
 ): Page<Item> {
-  const cursorAt = (position: Position) => base64url.encode(JSON.stringify([name, position]));
+  const cursorAt = (position: Position) => encodeCursor([name, position]);
   const start = paging.cursor ? positionIn(paging.cursor, name, listing.origin) : listing.origin;
   const { items, position, lastShown, hasMore } = scan(listing, start, paging);
   if (items.length > 0) {
@@ -116,13 +117,21 @@ export function refuseCursor(): never {
   refuseField("invalid_cursor", "cursor", "is not from this list; leave it out to start again");
 }
 
-function positionIn<Position>(cursor: string, name: string, origin: Position): Position {
+export const encodeCursor = (position: unknown) => base64url.encode(JSON.stringify(position));
+
+/** What a cursor holds, if that fits the schema. */
+export function decodeCursor<Position>(cursor: string, schema: z.ZodType<Position>): Position {
   try {
-    const bytes = base64url.decode(cursor.replace(HIDDEN_MARK, ""));
-    const [list, position] = JSON.parse(new TextDecoder().decode(bytes));
-    if (list === name && typeof position === typeof origin) return position;
+    return schema.parse(JSON.parse(new TextDecoder().decode(base64url.decode(cursor))));
   } catch {
-    // Not a cursor at all; refused below like one from another list.
+    refuseCursor();
   }
-  refuseCursor();
+}
+
+const parts = z.array(z.unknown());
+
+function positionIn<Position>(cursor: string, name: string, origin: Position): Position {
+  const [list, position] = decodeCursor(cursor.replace(HIDDEN_MARK, ""), parts);
+  if (list !== name || typeof position !== typeof origin) refuseCursor();
+  return position as Position;
 }

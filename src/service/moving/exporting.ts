@@ -1,9 +1,8 @@
-import { base64url } from "jose";
 import { z } from "zod";
 import { annexStub } from "../../kernel/moving/annexes.ts";
 import { sealForArchive } from "../../kernel/moving/secrets.ts";
 import { folderOf, type OpenExport, type RowPlace } from "../../kernel/moving/stages.ts";
-import { refuseCursor } from "../../kernel/pages.ts";
+import { decodeCursor, encodeCursor } from "../../kernel/pages.ts";
 import { outputOf } from "../../kernel/refusal.ts";
 import { secretsOf } from "../../kernel/secrets.ts";
 import { toTime } from "../../protocol/durations.ts";
@@ -54,18 +53,13 @@ export const readExport: Handler<"exports.read"> = async (session, { id, cursor,
   if (place.isEnded) await ask(session, "export.open", { id, after: place.object });
   return {
     items,
-    cursor: base64url.encode(JSON.stringify({ sum, place })),
+    cursor: encodeCursor({ sum, place }),
     hasMore: !place.isEnded,
   };
 };
 
 function positionIn(cursor: string | undefined): z.infer<typeof position> {
-  if (!cursor) return { sum: "", place: { object: 0 } };
-  try {
-    return position.parse(JSON.parse(new TextDecoder().decode(base64url.decode(cursor))));
-  } catch {
-    refuseCursor();
-  }
+  return cursor ? decodeCursor(cursor, position) : { sum: "", place: { object: 0 } };
 }
 
 /** A page is full before the annexes in `open` run out, unless they are the last. */

@@ -1,6 +1,5 @@
-import { base64url } from "jose";
 import { z } from "zod";
-import { refuseCursor } from "../../kernel/pages.ts";
+import { decodeCursor, encodeCursor, refuseCursor } from "../../kernel/pages.ts";
 import { refuse } from "../../kernel/refusal.ts";
 import type { Rule, World } from "../context.ts";
 import { nextJob } from "../keeping/erasing/jobs.ts";
@@ -50,7 +49,7 @@ export const verifyPage: Rule<"worlds.verify"> = (world, _, { cursor, checksums 
   return {
     faults,
     checked: { records: inspection.records, events, files: files.size },
-    cursor: base64url.encode(JSON.stringify(at)),
+    cursor: encodeCursor(at),
     hasMore: !isDone,
     files: [...files.values()],
   };
@@ -75,13 +74,9 @@ function start({ info: { epoch } }: World): Position {
 }
 
 function positionIn(world: World, cursor: string): Position {
-  try {
-    const at = position.parse(JSON.parse(new TextDecoder().decode(base64url.decode(cursor))));
-    const key = SURVEYS.find(({ table }) => table === at.table)?.key;
-    const fits = at.table === null || (key && (at.after ?? key).length === key.length);
-    if (fits && at.epoch === world.info.epoch) return at;
-  } catch {
-    // Not a cursor at all; refused below like one from another world.
-  }
-  refuseCursor();
+  const at = decodeCursor(cursor, position);
+  const key = SURVEYS.find(({ table }) => table === at.table)?.key;
+  const fits = at.table === null || (key && (at.after ?? key).length === key.length);
+  if (!fits || at.epoch !== world.info.epoch) refuseCursor();
+  return at;
 }
