@@ -83,12 +83,13 @@ export function termForTag(tag: string): string {
 }
 
 function runsIn(text: string): { run: string; isUnspaced: boolean; at: number }[] {
-  const normal = normalised(text, "NFKC");
+  const isNormal = normalised(text, "NFKC") === text;
   // Normalising piece by piece is slower, but keeps places in the text from drifting.
-  const pieces = normal === text ? [{ 0: text, index: 0 }] : text.matchAll(/\S+/g);
+  const pieces = isNormal ? [{ 0: text, index: 0 }] : text.matchAll(/\S+/g);
   const runs = [];
   for (const piece of pieces) {
-    for (const match of normalised(piece[0], "NFKC").matchAll(WORD)) {
+    const normal = isNormal ? text : normalised(piece[0], "NFKC");
+    for (const match of normal.matchAll(WORD)) {
       const at = piece.index + Math.min(match.index, piece[0].length - 1);
       runs.push({ run: match[0], isUnspaced: match[1] !== undefined, at });
     }
