@@ -46,7 +46,7 @@ export async function newScene(server: Server) {
       const agents = await Promise.all(range(count).map(create));
       return agents.map(({ token }) => busy.with({ token }));
     },
-    log: () => all(everyItem(admin.events.list, { limit: limits.pageItems })),
+    log: () => Array.fromAsync(everyItem(admin.events.list, { limit: limits.pageItems })),
     /** The search index follows the log in the background, and would count as the load's doing. */
     catchUp: () => admin.records.search({ query: "anything" }),
     atEnd: (close: () => void) => void closing.push(close),
@@ -54,12 +54,6 @@ export async function newScene(server: Server) {
       for (const close of closing) close();
     },
   };
-}
-
-export async function all<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
-  const list: Item[] = [];
-  for await (const item of items) list.push(item);
-  return list;
 }
 
 export async function until(what: string, isSo: () => boolean | Promise<boolean>): Promise<void> {

@@ -4,7 +4,7 @@ import { range } from "../harness.ts";
 import { verifyAll } from "../integrity.ts";
 import { casesFor } from "./cases.ts";
 import { jsonOf } from "./damage.ts";
-import { byHttp, requestFor } from "./gateways.ts";
+import { byHttp, requestFor, withoutWait } from "./gateways.ts";
 import { targetsIn } from "./targets.ts";
 import { newTrial, RUNS, SEED } from "./trial.ts";
 
@@ -31,11 +31,9 @@ async function isOpen({ ann, admin }) {
 async function liveWith(trial) {
   const { admin, tenant } = trial.scene;
   const read = (call) => trial.judge(`Then ${call.name}`, () => byHttp(requestFor(call)));
-  for (const {
-    input: { wait: _, ...input },
-    ...example
-  } of trial.examples)
-    if (catalogue[example.name].method === "GET") await read({ ...example, input });
+  for (const example of trial.examples)
+    if (catalogue[example.name].method === "GET")
+      await read({ ...example, input: withoutWait(example.input) });
   for (const time of ["2s", "2h", "8d"]) await trial.pass(time);
   await read({ name: "tasks.list", input: { limit: 1000 }, token: tenant.key });
   await read({ name: "events.list", input: { limit: 1000 }, token: tenant.key });

@@ -8,6 +8,8 @@ import { jsonOf } from "./damage.ts";
 const textOf = (value) => (value?.constructor === Object ? jsonOf(value) : String(value ?? ""));
 const encoded = (value) => encodeURIComponent(textOf(value).toWellFormed());
 
+export const withoutWait = ({ wait: _, ...input }) => input;
+
 /** The parts of a call's own request, for a test to spoil. Unlike a client, it takes any input. */
 export function requestFor({ name, input, bytes, token }) {
   const operation = catalogue[name];

@@ -19,6 +19,7 @@ import {
   post,
   requestFor,
   rpcOf,
+  withoutWait,
 } from "./gateways.ts";
 import { plainest, publishedSchema } from "./places.ts";
 
@@ -38,8 +39,6 @@ function withMisfit({ output, bytes }, outcome) {
   if (outcome.refusal || bytes === "reply") return outcome;
   return { ...outcome, misfit: output.safeParse(JSON.parse(outcome.text)).error?.issues[0] };
 }
-
-const withoutWait = ({ wait: _, ...input }) => input;
 
 /** The example again, with a record and a name that are not used up. Some can be made only once. */
 async function again(example, { scene, examples }) {

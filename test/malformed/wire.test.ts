@@ -6,7 +6,16 @@ import { hasJsonBody } from "../../src/protocol/operation.ts";
 import { messageOf } from "../a2a.ts";
 import { NAME } from "../catalogue/scene.ts";
 import { range } from "../harness.ts";
-import { byHttp, byRpc, bySocket, frameOf, post, requestFor, rpcOf } from "./gateways.ts";
+import {
+  byHttp,
+  byRpc,
+  bySocket,
+  frameOf,
+  post,
+  requestFor,
+  rpcOf,
+  withoutWait,
+} from "./gateways.ts";
 import { newTrial, RUNS, SEED } from "./trial.ts";
 
 const bytesOf = (...parts) =>
@@ -108,13 +117,13 @@ async function otherRequests({ admin, tokens, partner }) {
 }
 
 const ownRequests = (examples) =>
-  examples.map(({ input: { wait: _, ...input }, ...example }) => {
+  examples.map((example) => {
     const operation = catalogue[example.name];
     const limit = hasJsonBody(operation) ? (operation.bodyLimit ?? "requestBytes") : undefined;
     return {
       name: example.name,
       send: byHttp,
-      request: requestFor({ ...example, input }),
+      request: requestFor({ ...example, input: withoutWait(example.input) }),
       limit,
       isOwn: true,
     };

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { limits } from "../../src/protocol/limits.ts";
 import { claim, codeOf, newWorld, planOf, range, refusal } from "../harness.ts";
+import { verifyAll } from "../integrity.ts";
 
 const evidence = ["https://example.com/log"];
 
@@ -302,8 +303,5 @@ test("a superseded finding that is then dismissed is no fault of the world's", a
   await ann.findings.create({ statement: "An invoice came twice.", supersedes: old.ref });
   expect((await admin.findings.reject({ id: old.id })).dismissed).toBe(true);
 
-  const faults = [];
-  for (let page = { hasMore: true }; page.hasMore; faults.push(...page.faults))
-    page = await admin.worlds.verify({ cursor: page.cursor });
-  expect(faults).toEqual([]);
+  expect((await verifyAll(admin)).faults).toEqual([]);
 });
