@@ -1,8 +1,5 @@
 import { answersTo, LATENESS_MS, named, timeOf } from "./model.ts";
 
-/** A reader waits so long for what is on its way to the room, and then takes what there is. */
-const CATCH_UP_MS = 10_000;
-
 /** G14. */
 export function checkRooms({ done, calls, events, eventsOn }, fail) {
   for (const { subject } of events("room.opened")) {
@@ -22,18 +19,13 @@ export function checkRooms({ done, calls, events, eventsOn }, fail) {
   }
   const said = Map.groupBy(done("rooms.say"), (call) => call.input.id);
   for (const call of done("rooms.say")) hear(call, call.output);
-  for (const { call, sentAt, answeredAt, output } of answersTo(calls("rooms.messages"))) {
+  for (const { call, sentAt, output } of answersTo(calls("rooms.messages"))) {
     const { items, state, hasMore } = output;
     for (const message of items) hear(call, message);
     const isMissing = (say) => say.doneAt < sentAt && say.output.seq > items.length;
     if (items.some(({ seq }, at) => seq !== at + 1))
       fail("G14", "a transcript has no gap", named(call));
-    else if (
-      state === "open" &&
-      !hasMore &&
-      answeredAt < sentAt + CATCH_UP_MS &&
-      said.get(call.input.id)?.some(isMissing)
-    )
+    else if (state === "open" && !hasMore && said.get(call.input.id)?.some(isMissing))
       fail("G14", "a transcript has what was said", named(call));
   }
 }
