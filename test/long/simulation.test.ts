@@ -4,8 +4,11 @@ import { HARD_CASES } from "../simulation/hard-cases.ts";
 import { PLANTS } from "../simulation/plants.ts";
 import { noticeOf, play, seedsFrom } from "../simulation/threads.ts";
 
-/** The first three found the bugs that `PLANTS` marks as real, and the last a false alarm of `worlds.verify`. */
-const QUICK_SEEDS = [...seedsFrom(1, 12), 76];
+/**
+ * The first three found the bugs that `PLANTS` marks as real. Of the rest, 76 and 444 were false
+ * alarms, 188 found acknowledged mail coming back, and 259 a retired member's attempts left live.
+ */
+const QUICK_SEEDS = [...seedsFrom(1, 12), 76, 188, 259, 444];
 
 async function outcomesOf(file, seeds) {
   const outcomes = [];
