@@ -7,8 +7,9 @@ import { noticeOf, play, seedsFrom } from "../simulation/threads.ts";
 /**
  * The first three found the bugs that `PLANTS` marks as real. Of the rest, 76 and 444 were false
  * alarms, 188 found acknowledged mail coming back, and 259 a retired member's attempts left live.
+ * The last, which is replayed, has sealed cursors.
  */
-const QUICK_SEEDS = [...seedsFrom(1, 12), 76, 188, 259, 444];
+const QUICK_SEEDS = [...seedsFrom(1, 12), 76, 188, 259, 444, 149];
 
 async function outcomesOf(file, seeds) {
   const outcomes = [];

@@ -1,10 +1,31 @@
-import { createHash, createHmac, KeyObject, timingSafeEqual } from "node:crypto";
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHash,
+  createHmac,
+  KeyObject,
+  timingSafeEqual,
+} from "node:crypto";
 import { randomFrom } from "./random.ts";
 
 // What workerd gives the product, as far as a simulation reaches. Node's own forms of these read the
 // real clock, or finish on another thread, and either would make two runs of a seed differ.
 
 const hmac = (key, data) => createHmac("sha256", KeyObject.from(key)).update(data).digest();
+
+const TAG_BYTES = 16;
+
+/** AES-GCM, with which a cursor is sealed. The tag follows the text. */
+function encrypt({ iv, additionalData }, key, data) {
+  const cipher = createCipheriv("aes-256-gcm", KeyObject.from(key), iv).setAAD(additionalData);
+  return Buffer.concat([cipher.update(data), cipher.final(), cipher.getAuthTag()]);
+}
+
+function decrypt({ iv, additionalData }, key, data) {
+  const cipher = createDecipheriv("aes-256-gcm", KeyObject.from(key), iv).setAAD(additionalData);
+  cipher.setAuthTag(data.subarray(-TAG_BYTES));
+  return Buffer.concat([cipher.update(data.subarray(0, -TAG_BYTES)), cipher.final()]);
+}
 
 /** Takes chunks, and has them all once it is closed. */
 function gathering() {
@@ -53,6 +74,8 @@ export function takeOverGlobals(seed, clock, onLog) {
   });
   Object.assign(crypto.subtle, {
     timingSafeEqual,
+    encrypt: async (...terms) => encrypt(...terms),
+    decrypt: async (...terms) => decrypt(...terms),
     sign: async (_, key, data) => hmac(key, data),
     verify: async (_, key, signature, data) => hmac(key, data).equals(signature),
   });
